@@ -1,0 +1,1 @@
+"""Unsupervised domain adaptation for images and text, as an HTTP service."""
