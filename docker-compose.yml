@@ -1,0 +1,91 @@
+# `docker compose up` serves adaptd on http://localhost:8000.
+# Add `-f docker-compose.yml -f compose.gpu.yaml` for a GPU, `-f compose.s3.yaml` for S3 storage.
+name: adaptd
+
+x-adaptd: &adaptd
+  build: .
+  init: true
+  restart: unless-stopped
+  # A stopping worker hands its job back to the queue first.
+  stop_grace_period: 45s
+  volumes:
+    - data:/data
+    - cache:/cache
+  depends_on:
+    postgres:
+      condition: service_healthy
+    redis:
+      condition: service_healthy
+
+x-environment: &environment
+  ADAPTD_DATABASE_URL: postgresql+psycopg://adaptd:${POSTGRES_PASSWORD:-adaptd}@postgres:5432/adaptd
+  ADAPTD_BROKER_URL: redis://redis:6379/0
+  ADAPTD_STORAGE_URL: file:///data/objects
+  ADAPTD_DATA_DIR: /data
+  ADAPTD_CACHE_DIR: /cache/adaptd
+
+services:
+  api:
+    <<: *adaptd
+    command: ["adaptd", "api", "--host", "0.0.0.0", "--port", "8000"]
+    environment:
+      <<: *environment
+      # Inside its container the API must bind 0.0.0.0; the port is published on loopback only.
+      ADAPTD_ALLOW_OPEN_BIND: "true"
+      # No value: taken from the shell or from .env when it is set there.
+      ADAPTD_API_KEY:
+    ports:
+      - 127.0.0.1:8000:8000
+    healthcheck:
+      test:
+        - CMD
+        - python
+        - -c
+        - import urllib.request; urllib.request.urlopen("http://127.0.0.1:8000/healthz")
+      interval: 10s
+      timeout: 5s
+      start_period: 60s
+
+  worker:
+    <<: *adaptd
+    command: ["adaptd", "worker"]
+    environment:
+      <<: *environment
+      ADAPTD_HEARTBEAT_FILE: /tmp/adaptd-heartbeat
+    shm_size: 2gb
+    healthcheck:
+      test: ["CMD-SHELL", 'find "$$ADAPTD_HEARTBEAT_FILE" -mmin -1 | grep -q .']
+      interval: 15s
+      timeout: 5s
+      start_period: 60s
+
+  postgres:
+    image: postgres:18
+    restart: unless-stopped
+    environment:
+      POSTGRES_USER: adaptd
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:-adaptd}
+      POSTGRES_DB: adaptd
+    volumes:
+      - postgres:/var/lib/postgresql
+    healthcheck:
+      # Over TCP: the temporary server that sets up a new database listens on a socket only.
+      test: ["CMD", "pg_isready", "-h", "127.0.0.1", "-U", "adaptd"]
+      interval: 5s
+      timeout: 5s
+      start_period: 30s
+
+  # Redis needs no volume: it carries only job ids, and lost ones are published again.
+  redis:
+    image: redis:8
+    restart: unless-stopped
+    command: ["redis-server", "--save", ""]
+    healthcheck:
+      test: ["CMD", "redis-cli", "ping"]
+      interval: 5s
+      timeout: 5s
+
+volumes:
+  data:
+  cache:
+  postgres:

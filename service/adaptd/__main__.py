@@ -1,0 +1,3 @@
+from adaptd.cli.app import main
+
+main(prog_name="adaptd")
