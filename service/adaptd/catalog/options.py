@@ -1,0 +1,47 @@
+"""The options that methods share. A job sets them in `params`."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+
+class InputOptions(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, frozen=True)
+
+    image_size: int | None = Field(
+        None, ge=32, le=1024, description="Side of the input image; the backbone's own by default"
+    )
+    max_tokens: int | None = Field(
+        None, ge=8, le=8192, description="Tokens kept of each text; the backbone's own by default"
+    )
+
+
+class TrainingOptions(InputOptions):
+    epochs: int = Field(10, ge=1, le=1000)
+    steps_per_epoch: int | None = Field(
+        50, ge=1, le=100_000, description="null is one pass over the target"
+    )
+    batch_size: int = Field(64, ge=2, le=1024, description="Items from each domain in a step")
+    optimizer: Literal["adamw", "sgd", "nesterov"] = "adamw"
+    learning_rate: float = Field(1e-3, gt=0, le=1e6)
+    backbone_rate: float = Field(
+        0.05, ge=0, le=1, description="The backbone's learning rate as a share of the head's"
+    )
+    weight_decay: float = Field(1e-3, ge=0, le=1)
+    schedule: Literal["cosine", "constant", "inverse"] = Field(
+        "cosine", description="`cosine` warms up first; `inverse` is (1 + 0.001 step)^-0.75"
+    )
+    neck: Literal["adapter", "bottleneck", "batch_norm", "none"] = Field(
+        "adapter",
+        description="What stands between backbone and classifier. `adapter` starts from the "
+        "control; the others are the papers' heads and start at random",
+    )
+    neck_width: int = Field(256, ge=8, le=4096)
+    augment: bool = Field(
+        False, description='Random crops and flips; needs images and `trainable_blocks: "all"`'
+    )
+
+    @property
+    def needs_augmented_view(self) -> list[str]:
+        """The options that are switched on and need one."""
+        return ["augment"] if self.augment else []

@@ -1,0 +1,81 @@
+"""The versioned description of a model, stored beside its weights."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from adaptd.catalog.backbones import BACKBONE_NAME, Modality
+from adaptd.errors import UnsupportedFormat
+
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+TRAINED_WEIGHTS = "weights.safetensors"
+BACKBONE_FOLDER = "backbone"
+
+
+class _Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+
+class ImagePreprocessing(_Frozen):
+    """Resize to `resize` (the shorter side, or both if `squash`), then crop the centre `size`."""
+
+    modality: Literal["image"] = "image"
+    size: int = Field(ge=1, le=2048)
+    resize: int = Field(ge=1, le=4096)
+    squash: bool
+    interpolation: Literal["nearest", "bilinear", "bicubic", "lanczos"]
+    mean: tuple[float, float, float]
+    std: tuple[float, float, float]
+
+
+class TextPreprocessing(_Frozen):
+    """Tokenize `prefix` + text; of a long one keep the first quarter and fill up from its end."""
+
+    modality: Literal["text"] = "text"
+    prefix: str
+    max_tokens: int = Field(ge=8)
+    pooling: Literal["mean", "first"]
+
+
+Preprocessing = Annotated[ImagePreprocessing | TextPreprocessing, Field(discriminator="modality")]
+
+
+class BackboneRef(_Frozen):
+    name: str = Field(pattern=BACKBONE_NAME)
+    revision: str | None = Field(pattern=r"^[0-9a-f]{40}$", description="The hub's commit")
+    sha256: str = Field(description="Of the weights file")
+
+
+class HeadShape(_Frozen):
+    width: int = Field(ge=1, le=16384)
+    neck: Literal["linear", "adapter", "bottleneck", "batch_norm", "none"]
+    neck_width: int = Field(0, ge=0, le=4096)
+
+
+class Manifest(_Frozen):
+    format_version: int = FORMAT_VERSION
+    backbone: BackboneRef
+    preprocessing: Preprocessing
+    trainable_blocks: Annotated[int, Field(ge=0)] | Literal["all"]
+    head: HeadShape
+    labels: list[str] = Field(min_length=2)
+    # Kept as plain data, so that a bundle outlives changes to the request's schema.
+    request: dict[str, Any]
+    data_hashes: dict[str, str]
+
+    @property
+    def modality(self) -> Modality:
+        return self.preprocessing.modality
+
+
+def read_manifest(folder: Path) -> Manifest:
+    document = json.loads((folder / MANIFEST).read_bytes())
+    if document["format_version"] > FORMAT_VERSION:
+        raise UnsupportedFormat(
+            f"This model is in bundle format {document['format_version']}, and this adaptd reads "
+            f"up to {FORMAT_VERSION}. Upgrade adaptd."
+        )
+    return Manifest.model_validate(document)
