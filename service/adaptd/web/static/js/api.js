@@ -1,0 +1,70 @@
+// Every call to the service. URLs are relative, so the page also works behind a path prefix.
+
+import { askForKey, keyHeader } from "./key.js";
+
+const UNREACHABLE = "The service did not answer. Check that adaptd is running, then try again.";
+
+export class ApiError extends Error {
+  /** `status` is 0 when no answer came. */
+  constructor(status, body = "") {
+    super(status === 0 ? UNREACHABLE : problemDetail(status, body));
+    this.status = status;
+  }
+}
+
+function problemDetail(status, body) {
+  try {
+    return JSON.parse(body).detail;
+  } catch {
+    // A proxy in front of the service answers in a format of its own.
+    return `The service answered with status ${status}.`;
+  }
+}
+
+async function send(method, path, body, extraHeaders = {}) {
+  const isJson = body !== undefined && !(body instanceof FormData);
+  const key = keyHeader();
+  const headers = { ...key, ...extraHeaders };
+  if (isJson) headers["Content-Type"] = "application/json";
+  const response = await fetch(path, {
+    method,
+    headers,
+    body: isJson ? JSON.stringify(body) : body,
+  }).catch(() => {
+    throw new ApiError(0);
+  });
+  if (response.status === 401) {
+    await askForKey(key);
+    return send(method, path, body, extraHeaders);
+  }
+  if (!response.ok) throw new ApiError(response.status, await response.text());
+  return response;
+}
+
+export const get = async (path) => (await send("GET", path)).json();
+export const getBlob = async (path) => (await send("GET", path)).blob();
+export const post = async (path, body, headers) => (await send("POST", path, body, headers)).json();
+export const put = async (path, body) => (await send("PUT", path, body)).json();
+export const remove = (path) => send("DELETE", path);
+
+/** Like `get`, but null for something that has been deleted. */
+export const getIfPresent = (path) =>
+  get(path).catch((error) => (error.status === 404 ? null : Promise.reject(error)));
+
+/** Post a form and report the fraction sent, which `fetch` cannot do. */
+export function upload(path, form, onProgress, signal) {
+  return new Promise((resolve, reject) => {
+    const request = new XMLHttpRequest();
+    request.open("POST", path);
+    for (const header of Object.entries(keyHeader())) request.setRequestHeader(...header);
+    request.upload.onprogress = ({ loaded, total }) => onProgress(loaded / total);
+    request.onerror = () => reject(new ApiError(0));
+    request.onabort = () => reject(signal.reason);
+    request.onload = () =>
+      request.status < 300
+        ? resolve(JSON.parse(request.responseText))
+        : reject(new ApiError(request.status, request.responseText));
+    signal.addEventListener("abort", () => request.abort());
+    request.send(form);
+  });
+}

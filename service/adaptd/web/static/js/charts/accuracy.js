@@ -1,0 +1,20 @@
+import { html } from "../dom.js";
+import { percent } from "../format.js";
+
+const { div, p, span, strong } = html;
+
+/** An accuracy as a large figure, over its 90% interval on a line from 0% to 100%. */
+export const accuracyFigure = (title, { value, low, high }, tone) =>
+  div(
+    { class: `accuracy ${tone}`, role: "group", "aria-label": title },
+    p({ class: "hint" }, title),
+    p(
+      strong(percent(value)),
+      span({ class: "hint" }, ` likely ${percent(low)} to ${percent(high)}`),
+    ),
+    div(
+      { class: "interval" },
+      span({ class: "range", style: { left: percent(low, 2), right: percent(1 - high, 2) } }),
+      span({ class: "point", style: { left: percent(value, 2) } }),
+    ),
+  );

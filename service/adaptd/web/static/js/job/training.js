@@ -1,0 +1,40 @@
+// How a finished job was run.
+
+import { getIfPresent } from "../api.js";
+import { html } from "../dom.js";
+import { duration, nameOf, words } from "../format.js";
+import { card, facts } from "../parts/layout.js";
+import { methodTitles } from "../parts/methods.js";
+import { catchUp, lossesCard } from "./events.js";
+
+async function datasetLink(id) {
+  const dataset = await getIfPresent(`datasets/${id}`);
+  return html.div(dataset ? html.a({ href: `#/datasets/${id}` }, nameOf(dataset)) : "deleted");
+}
+
+export async function trainingView(job) {
+  const { request } = job;
+  const events = [];
+  const [methodTitle, sources, target] = await Promise.all([
+    methodTitles(),
+    Promise.all([request.source].flat().map(datasetLink)),
+    datasetLink(request.target),
+    catchUp(job.id, events),
+  ]);
+  const seconds = (new Date(job.finished_at) - new Date(job.started_at)) / 1000;
+  const settings = [
+    ["Source", sources],
+    ["Target", target],
+    ["Took", job.started_at && duration(seconds)],
+    ["Method", methodTitle(request.method)],
+    ["Backbone", request.backbone],
+    ["Blocks trained", request.trainable_blocks],
+    ["Recipe", request.recipe],
+    ["Seed", request.seed],
+    ...Object.entries(request.params).map(([name, value]) => [words(name), value?.toString()]),
+  ];
+  return [
+    card("Settings", null, facts(settings.filter(([, value]) => value != null))),
+    lossesCard(events),
+  ];
+}

@@ -1,0 +1,91 @@
+import { get, getIfPresent, post } from "../api.js";
+import { html } from "../dom.js";
+import { moment, nameOf } from "../format.js";
+import { checkView } from "../job/check.js";
+import { progressView } from "../job/progress.js";
+import { isLive, statusBadge } from "../job/status.js";
+import { trainingView } from "../job/training.js";
+import { exportButton } from "../model/export.js";
+import { predictCard } from "../model/predict.js";
+import { show } from "../navigation.js";
+import { actionButton, downloadButton } from "../parts/actions.js";
+import { emptyState, notice, warningNotices } from "../parts/feedback.js";
+import { pageHeader } from "../parts/layout.js";
+import { reportView } from "../report/report.js";
+
+const { a, nav, strong } = html;
+
+const tryView = (job, model) =>
+  model
+    ? predictCard(model)
+    : emptyState("The model is gone", "It has been deleted. Its report and predictions remain.");
+
+const TABS = {
+  "": { title: "Report", view: reportView },
+  check: { title: "Check accuracy", view: checkView },
+  try: { title: "Try it", view: tryView },
+  training: { title: "Training", view: trainingView },
+};
+
+const tabBar = (job, current) =>
+  nav(
+    { class: "tabs", "aria-label": "Job" },
+    Object.entries(TABS).map(([tab, { title }]) =>
+      a(
+        { href: `#/jobs/${job.id}${tab && "/"}${tab}`, "aria-current": tab === current && "page" },
+        title,
+      ),
+    ),
+  );
+
+const jobHeader = (job, ...actions) =>
+  pageHeader(
+    nameOf(job),
+    [!isLive(job) && statusBadge(job), ` Started ${moment(job.created_at)}`],
+    actions,
+  );
+
+const predictionsButton = (job) =>
+  downloadButton("Download predictions", `jobs/${job.id}/predictions`, "predictions.csv", {
+    class: "primary",
+  });
+
+function livePage(job, signal) {
+  const cancel = () => post(`jobs/${job.id}/cancel`).then(() => signal.aborted || show());
+  return [jobHeader(job, actionButton("Cancel job", cancel)), progressView(job, signal)];
+}
+
+const stoppedPage = async (job) => [
+  jobHeader(job, a({ class: "button", href: "#/" }, "Set up a new job")),
+  job.status === "failed"
+    ? notice("error", strong("This job failed. "), job.error.message)
+    : notice("info", "This job was cancelled before it had a result."),
+  warningNotices(job.warnings),
+  job.kind === "adapt" && (await trainingView(job)),
+];
+
+const bulkPredictionPage = (job) => [
+  jobHeader(job),
+  warningNotices(job.warnings),
+  emptyState(
+    "The predictions are ready",
+    "One row for each item, with its label and the model's confidence.",
+    predictionsButton(job),
+  ),
+];
+
+async function resultPage(job, tab) {
+  const model = job.model_id && (await getIfPresent(`models/${job.model_id}`));
+  return [
+    jobHeader(job, model && exportButton(model, "bundle"), predictionsButton(job)),
+    tabBar(job, tab),
+    await TABS[tab].view(job, model),
+  ];
+}
+
+export async function jobPage({ id, tab = "", signal }) {
+  const job = await get(`jobs/${id}`);
+  if (isLive(job)) return livePage(job, signal);
+  if (job.status !== "succeeded") return stoppedPage(job);
+  return job.kind === "adapt" ? resultPage(job, tab) : bulkPredictionPage(job);
+}

@@ -1,0 +1,16 @@
+import { html } from "../dom.js";
+import { shortNumber, words } from "../format.js";
+import { badge, card, table } from "../parts/layout.js";
+
+export function candidatesCard({ candidates }, methodTitle) {
+  const scoreNames = [...new Set(candidates.flatMap(({ scores }) => Object.keys(scores)))];
+  const cells = ({ method, scores, chosen }) => [
+    html.span({ class: "row" }, html.strong(methodTitle(method)), chosen && badge("Used", "good")),
+    ...scoreNames.map((name) => (name in scores ? shortNumber(scores[name]) : "–")),
+  ];
+  return card(
+    "What was tried",
+    "Each candidate is one way to train the model. None of these scores uses target labels.",
+    table(["Candidate", ...scoreNames.map(words)], candidates.map(cells)),
+  );
+}

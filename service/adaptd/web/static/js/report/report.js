@@ -1,0 +1,32 @@
+// The report, in reading order: the verdict, then the evidence.
+
+import { get, getIfPresent } from "../api.js";
+import { html } from "../dom.js";
+import { warningNotices } from "../parts/feedback.js";
+import { methodTitles } from "../parts/methods.js";
+import { candidatesCard } from "./candidates.js";
+import { classMixCard, sourceAccuracyCard } from "./classes.js";
+import { confidenceCard, leastSureCard, unfamiliarCard } from "./items.js";
+import { mistakesCard } from "./mistakes.js";
+import { shiftCard } from "./shift.js";
+import { verdictCard } from "./verdict.js";
+
+const columns = (...cards) => html.div({ class: "columns" }, cards);
+
+export async function reportView(job) {
+  const [report, target, methodTitle] = await Promise.all([
+    get(`jobs/${job.id}/report`),
+    getIfPresent(`datasets/${job.request.target}`),
+    methodTitles(),
+  ]);
+  return [
+    verdictCard(report, job.id),
+    warningNotices(job.warnings),
+    shiftCard(report),
+    columns(classMixCard(report), confidenceCard(report)),
+    leastSureCard(report, target),
+    unfamiliarCard(report, target),
+    columns(candidatesCard(report, methodTitle), sourceAccuracyCard(report)),
+    report.measured && mistakesCard(report.measured),
+  ];
+}
