@@ -71,7 +71,11 @@ def resolve_request(request: JobRequest, modality: Modality) -> JobRequest:
     if backbone is None and modality == "image":
         backbone = DEFAULT_IMAGE
     resolved = request.model_copy(
-        update={"backbone": backbone, "trainable_blocks": depth, "params": defaults | request.params}
+        update={
+            "backbone": backbone,
+            "trainable_blocks": depth,
+            "params": defaults | request.params,
+        }
     )
     resolved.params = resolved.options.model_dump()
     return resolved

@@ -10,6 +10,7 @@ Labels have a file of their own so that code which trains on a target never open
 
 import hashlib
 import json
+import unicodedata
 from array import array
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -48,12 +49,15 @@ class StoredDataset:
     def __len__(self) -> int:
         return len(self.ids)
 
+    def size(self, index: int) -> int:
+        return self._offsets[index + 1] - self._offsets[index]
+
     def content(self, index: int) -> bytes:
         """The image file as uploaded, or the text in UTF-8. Any thread or process may call it."""
         index = range(len(self))[index]
         with self._content.open("rb") as file:
             file.seek(self._offsets[index])
-            return file.read(self._offsets[index + 1] - self._offsets[index])
+            return file.read(self.size(index))
 
 
 def read_labels(folder: Path) -> list[str | None]:
@@ -64,7 +68,7 @@ def read_labels(folder: Path) -> list[str | None]:
 
 def label_key(label: str) -> str:
     """Spellings of one class, which differ only in case or spacing, share a key."""
-    return single_line(single_line(label).casefold())
+    return single_line(unicodedata.normalize("NFKC", single_line(label)).casefold())
 
 
 def _read_modality(folder: Path) -> Modality:
@@ -104,8 +108,7 @@ class DatasetWriter:
 
     def finish(self, modality: Modality, classes: list[str], places: Sequence[int]) -> None:
         labels = {"classes": classes, "items": list(places)}
-        with (self._folder / _LABELS).open("w", encoding="utf-8") as file:
-            json.dump(labels, file, separators=(",", ":"))
+        (self._folder / _LABELS).write_text(json.dumps(labels), encoding="utf-8")
         header = {"format_version": FORMAT_VERSION, "modality": modality}
         (self._folder / _HEADER).write_text(json.dumps(header), encoding="utf-8")
 

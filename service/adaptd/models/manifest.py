@@ -30,6 +30,9 @@ class ImagePreprocessing(_Frozen):
     mean: tuple[float, float, float]
     std: tuple[float, float, float]
 
+    def as_params(self) -> dict[str, int]:
+        return {"image_size": self.size}
+
 
 class TextPreprocessing(_Frozen):
     """Tokenize `prefix` + text; of a long one keep the first quarter and fill up from its end."""
@@ -38,6 +41,9 @@ class TextPreprocessing(_Frozen):
     prefix: str
     max_tokens: int = Field(ge=8)
     pooling: Literal["mean", "first"]
+
+    def as_params(self) -> dict[str, int]:
+        return {"max_tokens": self.max_tokens}
 
 
 Preprocessing = Annotated[ImagePreprocessing | TextPreprocessing, Field(discriminator="modality")]

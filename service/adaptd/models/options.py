@@ -9,7 +9,9 @@ GIB = 1024**3
 
 
 class ModelOptions(BaseModel):
-    device: str = Field("auto", description="`auto` takes a GPU if there is one; or `cpu`, `cuda:1`")
+    device: str = Field(
+        "auto", description="`auto` takes a GPU if there is one; or `cpu`, `cuda:1`"
+    )
     precision: Literal["auto", "bf16", "fp32"] = Field(
         "auto", description="`auto` is bf16 where the hardware has instructions for it"
     )

@@ -1,0 +1,36 @@
+"""The attention that transformers backbones use here."""
+
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+from transformers import AttentionInterface
+
+ATTENTION = "adaptd"
+
+
+def _attend(
+    module: nn.Module,
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    mask: Tensor | None,
+    *,
+    scaling: float,
+    dropout: float = 0.0,
+    **_: Any,
+) -> tuple[Tensor, None]:
+    """[items, heads, tokens, width] → [items, tokens, heads, width]. `mask` is true on real keys."""
+    if query.is_cpu and query.dtype == torch.bfloat16:
+        # torch's fused CPU kernel leaves the bf16 instructions unused without AMX.
+        scores = (query * scaling).contiguous() @ key.contiguous().mT
+        if mask is not None:
+            scores += torch.where(mask, 0.0, -torch.inf).to(scores.dtype)
+        mixed = F.dropout(scores.softmax(-1), dropout, dropout > 0) @ value.contiguous()
+    else:
+        mixed = F.scaled_dot_product_attention(query, key, value, mask, dropout, scale=scaling)
+    return mixed.transpose(1, 2).contiguous(), None
+
+
+AttentionInterface.register(ATTENTION, _attend)

@@ -1,0 +1,46 @@
+"""Models out of the service, and into it."""
+
+import io
+from pathlib import Path
+from typing import BinaryIO, Literal
+
+from PIL import Image
+
+from adaptd.errors import AdaptdError, InvalidInput
+from adaptd.models.archive import pack_bundle, unpack_bundle
+from adaptd.models.backbone import Backbone
+from adaptd.models.classifier import Classifier
+from adaptd.models.manifest import Manifest, read_manifest
+from adaptd.models.onnx_export import write_onnx
+from adaptd.models.options import ModelOptions
+
+
+def export_model(
+    bundle: Path, format: Literal["bundle", "onnx"], archive: Path, options: ModelOptions
+) -> None:
+    manifest = read_manifest(bundle)
+    backbone = Backbone.of_bundle(manifest.backbone, bundle, options)
+    if format == "bundle":
+        pack_bundle(bundle, backbone.folder, archive)
+    else:
+        write_onnx(bundle, manifest, backbone, archive)
+
+
+def import_bundle(archive: BinaryIO, folder: Path, max_bytes: int) -> Manifest:
+    """Unpacks an exported bundle, and accepts it only if it predicts."""
+    unpack_bundle(archive, folder, max_bytes)
+    try:
+        classifier = Classifier.load(folder, ModelOptions(device="cpu"))
+        classifier.predict([b"text" if classifier.manifest.modality == "text" else _blank_image()])
+    except InvalidInput:
+        raise
+    except Exception as error:
+        cause = error.detail if isinstance(error, AdaptdError) else type(error).__name__
+        raise InvalidInput(f"The bundle is damaged ({cause}). Export it again.") from error
+    return classifier.manifest
+
+
+def _blank_image() -> bytes:
+    encoded = io.BytesIO()
+    Image.new("RGB", (32, 32)).save(encoded, "PNG")
+    return encoded.getvalue()

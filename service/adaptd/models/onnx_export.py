@@ -1,0 +1,68 @@
+"""A model as one fp32 ONNX graph, with what is needed to feed it and read it."""
+
+import json
+import tempfile
+import threading
+import zipfile
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+from torch.export import Dim
+
+from adaptd.catalog.hub import TOKENIZER
+from adaptd.models.backbone import Backbone
+from adaptd.models.bundle import read_trained
+from adaptd.models.head import Head
+from adaptd.models.manifest import ImagePreprocessing, Manifest
+from adaptd.models.parts import Segment
+
+# torch's tracer keeps its state in the process.
+_one_export_at_a_time = threading.Lock()
+
+
+class _Graph(nn.Module):
+    def __init__(self, parts: Segment, head: Head) -> None:
+        super().__init__()
+        self.parts, self.head = parts, head
+
+    def forward(self, values: Tensor, mask: Tensor | None = None) -> Tensor:
+        if mask is None:  # images come as Pillow and OpenCV hold them, with channels last
+            return self.head.probabilities(self.parts(values.permute(0, 3, 1, 2)))
+        return self.head.probabilities(self.parts(values, mask > 0))
+
+
+def write_onnx(bundle: Path, manifest: Manifest, backbone: Backbone, archive: Path) -> None:
+    tail, head = read_trained(bundle, manifest, backbone)
+    parts = list(backbone.load_parts(manifest.preprocessing))
+    graph = _Graph(Segment([*parts[: len(parts) - len(tail)], *tail]), head).eval()
+    if isinstance(manifest.preprocessing, ImagePreprocessing):
+        size = manifest.preprocessing.size
+        inputs = {"pixels": torch.zeros(2, size, size, 3, dtype=torch.uint8)}
+        free_axes = {0: Dim.DYNAMIC}
+    else:
+        inputs = {name: torch.full((2, 7), 5) for name in ("input_ids", "attention_mask")}
+        free_axes = {0: Dim.DYNAMIC, 1: Dim.DYNAMIC}
+    with _one_export_at_a_time:
+        program = torch.onnx.export(
+            graph,
+            tuple(inputs.values()),
+            input_names=list(inputs),
+            output_names=["probabilities"],
+            dynamic_shapes=[free_axes] * len(inputs),
+            verbose=False,
+        )
+    assert program is not None
+    for node in program.model.graph:
+        node.metadata_props.clear()  # stack traces, which hold this machine's paths
+    with (
+        tempfile.TemporaryDirectory(dir=archive.parent) as folder,
+        zipfile.ZipFile(archive, "w", strict_timestamps=False) as zipped,
+    ):
+        program.save(Path(folder) / "model.onnx")
+        for file in Path(folder).iterdir():
+            zipped.write(file, file.name)
+        zipped.writestr("labels.json", json.dumps(manifest.labels, ensure_ascii=False))
+        zipped.writestr("preprocessing.json", manifest.preprocessing.model_dump_json(indent=2))
+        if manifest.modality == "text":
+            zipped.write(backbone.folder / TOKENIZER, TOKENIZER)

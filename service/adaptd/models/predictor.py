@@ -1,0 +1,132 @@
+"""Answers concurrent predictions in shared batches, off the event loop.
+
+There is no timer: one thread runs whatever has arrived by the time it is free. A lone request
+starts at once, and batches grow by themselves under load.
+"""
+
+import asyncio
+import queue
+import threading
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+from torch import Tensor
+
+from adaptd.errors import Busy, UnreadableItem
+from adaptd.models.classifier import Classifier
+from adaptd.models.frozen import run_frozen
+from adaptd.models.model_cache import ModelCache
+from adaptd.models.options import ModelOptions
+
+# Items in one turn of the thread. Texts need many, to find others of their length.
+_TURN_ITEMS = {"image": 8, "text": 64}
+_GPU_TURN_FACTOR = 16
+
+
+@dataclass(frozen=True)
+class Predictions:
+    labels: list[str]
+    probabilities: np.ndarray  # [items, labels]
+
+
+@dataclass(eq=False)
+class _Request:
+    model: Classifier
+    contents: list[bytes]
+    answer: Future[np.ndarray] = field(default_factory=Future)
+    rows: list[np.ndarray] = field(default_factory=list)
+
+
+class Predictor:
+    def __init__(self, options: ModelOptions, fetch_bundle: Callable[[str], Path]) -> None:
+        self._options = options
+        self._models = ModelCache(options, fetch_bundle)
+        self._loader = ThreadPoolExecutor(1, "model-loader")
+        self._arrivals: queue.SimpleQueue[_Request | None] = queue.SimpleQueue()
+        self._waiting_items = 0
+        self._thread = threading.Thread(target=self._serve, name="inference", daemon=True)
+        self._thread.start()
+
+    async def predict(self, model_id: str, contents: list[bytes]) -> Predictions:
+        crowded = self._waiting_items + len(contents) > self._options.predict_queue_items
+        if crowded and self._waiting_items:
+            raise Busy("Too many predictions are waiting. Try again shortly.")
+        self._waiting_items += len(contents)
+        try:
+            model = self._models.peek(model_id) or await asyncio.wrap_future(
+                self._loader.submit(self._models.load, model_id)
+            )
+            request = _Request(model, contents)
+            self._arrivals.put(request)
+            return Predictions(model.manifest.labels, await asyncio.wrap_future(request.answer))
+        finally:
+            self._waiting_items -= len(contents)
+
+    def forget(self, model_id: str) -> None:
+        self._models.forget(model_id)
+
+    def close(self) -> None:
+        self._loader.shutdown(cancel_futures=True)
+        self._arrivals.put(None)
+        self._thread.join()
+
+    def _serve(self) -> None:
+        waiting: deque[_Request] = deque()
+        while self._admit(waiting):
+            if waiting:
+                _run_turn(waiting)
+
+    def _admit(self, waiting: deque[_Request]) -> bool:
+        """Moves arrivals into the line, sleeping if there is no work. False once closed."""
+        while not (waiting and self._arrivals.empty()):
+            request = self._arrivals.get()
+            if request is None:
+                return False
+            if request.answer.set_running_or_notify_cancel():
+                waiting.append(request)
+        return True
+
+
+def _run_turn(waiting: deque[_Request]) -> None:
+    """Runs the oldest request, and with it those that have the same frozen prefix."""
+    first = waiting[0].model
+    hardware = first.shared.hardware
+    room = _TURN_ITEMS[first.manifest.modality] * (1 if hardware.is_cpu else _GPU_TURN_FACTOR)
+    turn: dict[_Request, list[Tensor]] = {}
+    for request in list(waiting):
+        same_prefix = len(request.model.prefix) == len(first.prefix)
+        if room and request.model.shared is first.shared and same_prefix:
+            waiting.remove(request)
+            if inputs := _read_next(request, room):
+                turn[request] = inputs
+                room -= len(inputs)
+    try:
+        inputs = [item for items in turn.values() for item in items]
+        at_cut = iter(run_frozen(first.prefix, inputs, hardware))
+        for request, items in turn.items():
+            request.rows.extend(request.model.finish([next(at_cut) for _ in items]))
+    except Exception as error:
+        for request in turn:
+            request.answer.set_exception(error)
+        return
+    for request in turn:
+        if len(request.rows) == len(request.contents):
+            request.answer.set_result(np.stack(request.rows))
+        else:
+            waiting.append(request)  # behind the others, so that a long request holds up nobody
+
+
+def _read_next(request: _Request, count: int) -> list[Tensor]:
+    """The request's next inputs; none if it fails, which must not fail its neighbours."""
+    done = len(request.rows)
+    try:
+        return request.model.shared.read(request.contents[done : done + count])
+    except Exception as error:
+        if isinstance(error, UnreadableItem):
+            error.position += done
+        request.answer.set_exception(error)
+        return []

@@ -1,0 +1,103 @@
+"""A training job's datasets, read and encoded, and what its user should know about them."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from adaptd.catalog.methods import Depth
+from adaptd.datasets.stored import StoredDataset
+from adaptd.models.parts import Segment
+from adaptd.models.preprocessing import TextReader
+from adaptd.report import Duplicates
+from adaptd_worker.assessment.features import Features
+from adaptd_worker.assessment.outcome import TargetItems
+from adaptd_worker.orders import Warned
+from adaptd_worker.progress import Span
+from adaptd_worker.training.encoding import Encoded, Encoder
+from adaptd_worker.training.items import Items, Source
+
+_MANY_DUPLICATES = 0.05
+_TEXTS_AT_ONCE = 1024
+
+
+@dataclass(frozen=True)
+class JobData:
+    source: Source
+    target: Items
+    target_dataset: StoredDataset
+
+    @classmethod
+    def read(cls, sources: list[Path], target: Path) -> "JobData":
+        dataset = StoredDataset(target)
+        return cls(Source.pool(sources), Items.of(dataset), dataset)
+
+    def encode(self, encoder: Encoder, depth: Depth, span: Span) -> Features:
+        """The frozen backbone's features. Items are also left in the cache at `depth`."""
+        domains = (self.source.items, self.target)
+        pooled = []
+        for items, part in zip(domains, span.split(*map(len, domains)), strict=True):
+            at_cut = None
+            if depth:
+                at_cut = Encoded(encoder, items, depth)
+                first, part = part.split(1, 9) if depth == "all" else part.split(4, 1)
+                at_cut.fill_cache(first.begin("encode"))
+            pooled.append(
+                Encoded(encoder, items, 0, at_cut).pooled(Segment(), part.begin("encode"))
+            )
+        return Features(pooled[0], self.source.labels, pooled[1], self.source.classes)
+
+    @property
+    def target_items(self) -> TargetItems:
+        indexes = [index for _, index in self.target.places]
+        return TargetItems([self.target_dataset.ids[index] for index in indexes], indexes)
+
+    @property
+    def duplicates(self) -> Duplicates:
+        readable = sum(digest is not None for digest in self.target_dataset.digests)
+        return Duplicates(
+            within_source=self.source.duplicates,
+            within_target=readable - len(self.target),
+            across_domains=len(set(self.source.items.digests).intersection(self.target.digests)),
+        )
+
+    def warnings(self, encoder: Encoder) -> list[Warned]:
+        duplicates, source = self.duplicates, self.source
+        repeated = duplicates.within_source + duplicates.within_target
+        many = repeated > _MANY_DUPLICATES * (len(source.items) + len(self.target))
+        counts_and_messages = {
+            "source_items_left_out": (
+                source.left_out,
+                "source items have no label or no readable content, and were left out",
+            ),
+            "target_items_unreadable": (
+                self.target_dataset.digests.count(None),
+                "target items have no readable content; their rows have no label",
+            ),
+            "conflicting_labels": (
+                len(source.items) - len(set(source.items.digests)),
+                "source items repeat another item's content under a different label",
+            ),
+            "shared_items": (duplicates.across_domains, "target items are also in the source"),
+            "duplicates": (many * repeated, "items repeat another; each counts once in training"),
+            "texts_truncated": (
+                self._count_truncated(encoder),
+                "texts are longer than the backbone reads; it sees their beginning and end",
+            ),
+        }
+        return [
+            Warned(code, f"{count} {message}.")
+            for code, (count, message) in counts_and_messages.items()
+            if count
+        ]
+
+    def _count_truncated(self, encoder: Encoder) -> int:
+        if encoder.preprocessing.modality != "text":
+            return 0
+        reader = encoder.read
+        assert isinstance(reader, TextReader)
+        return sum(
+            reader.count_truncated(
+                items.contents(range(len(items))[start : start + _TEXTS_AT_ONCE])
+            )
+            for items in (self.source.items, self.target)
+            for start in range(0, len(items), _TEXTS_AT_ONCE)
+        )

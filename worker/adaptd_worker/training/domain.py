@@ -1,0 +1,47 @@
+"""A dataset as a method sees it: batches to train on, at whatever depth the job has."""
+
+import copy
+
+import torch
+from torch import Tensor
+
+from adaptd.models.batch import Batch
+from adaptd.models.frozen import freeze
+from adaptd.models.head import Output
+from adaptd.models.manifest import ImagePreprocessing
+from adaptd_worker.training.augmentation import crop_and_flip, distort
+from adaptd_worker.training.encoding import Encoded
+from adaptd_worker.training.network import Network
+
+
+class Domain:
+    """`frozen` are the pooled features before training; `uncropped` is there when augmenting."""
+
+    def __init__(self, frozen: Tensor, at_cut: Encoded, uncropped: Encoded | None = None) -> None:
+        self._device = at_cut.encoder.hardware.device
+        self._frozen = frozen.to(self._device) if at_cut.depth == 0 else None
+        self._at_cut = at_cut
+        self._uncropped = uncropped
+
+    def __len__(self) -> int:
+        return len(self._at_cut.items)
+
+    def batch(self, rows: Tensor, *, strong: bool = False) -> Batch:
+        if self._frozen is not None:
+            return Batch(self._frozen[rows])
+        if self._uncropped is None:
+            return Batch.of(self._at_cut.get(rows.tolist()), self._device)
+        preprocessing = self._at_cut.encoder.preprocessing
+        assert isinstance(preprocessing, ImagePreprocessing)
+        images = Batch.of(self._uncropped.get(rows.tolist()), self._device).values
+        weak = crop_and_flip(images, preprocessing.size)
+        return Batch(distort(weak) if strong else weak)
+
+    @torch.no_grad()
+    def predict(self, network: Network) -> Output:
+        """The output for every item, unaugmented, computed just as `/predict` would."""
+        pooled = self._frozen
+        if pooled is None:
+            tail = freeze(copy.deepcopy(network.tail), network.hardware)
+            pooled = self._at_cut.pooled(tail, lambda _: None).to(self._device)
+        return copy.deepcopy(network.head).eval()(pooled)

@@ -1,0 +1,35 @@
+"""Tensors on disk by key: bounded, shared between workers, and safe to delete at any time."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import diskcache
+import torch
+from torch import Tensor
+
+_DTYPES = (torch.float32, torch.bfloat16, torch.uint8, torch.int64)
+_HEADER_BYTES = 40  # five int64: dtype, rank and up to three sizes
+
+
+class FeatureCache:
+    def __init__(self, folder: Path, max_bytes: int) -> None:
+        # Keys are str and values are bytes, both of which diskcache stores without pickling.
+        self._store = diskcache.Cache(str(folder / "features-1"), size_limit=max_bytes)
+
+    def __contains__(self, key: str) -> bool:
+        return key in self._store
+
+    def get(self, key: str) -> Tensor | None:
+        stored = self._store.get(key)
+        if stored is None:
+            return None
+        dtype, rank, *shape = memoryview(stored)[:_HEADER_BYTES].cast("q")
+        values = torch.frombuffer(bytearray(stored), dtype=_DTYPES[dtype], offset=_HEADER_BYTES)
+        return values.view(shape[:rank])
+
+    def put(self, keys: Sequence[str], tensors: Sequence[Tensor]) -> None:
+        with self._store.transact():
+            for key, tensor in zip(keys, tensors, strict=True):
+                header = [_DTYPES.index(tensor.dtype), tensor.dim(), *tensor.shape, 0, 0][:5]
+                values = tensor.contiguous().view(torch.uint8).numpy()
+                self._store.set(key, torch.tensor(header).numpy().tobytes() + values.tobytes())

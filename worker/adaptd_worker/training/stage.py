@@ -1,0 +1,96 @@
+"""What a method is made of: stages that work on a task."""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Generic, TypeVar
+
+import torch
+from torch import Tensor, nn
+
+from adaptd.catalog.options import TrainingOptions
+from adaptd_worker.training.domain import Domain
+from adaptd_worker.training.network import Network
+from adaptd_worker.training.optimizers import make_optimizer, rate_factor
+
+Options = TypeVar("Options", bound=TrainingOptions)
+Losses = dict[str, Tensor]
+
+
+@dataclass(frozen=True)
+class Task(Generic[Options]):
+    network: Network
+    source: Domain
+    labels: Tensor  # of the source, on the network's device
+    target: Domain
+    options: Options
+    seed: int
+
+    @property
+    def classes(self) -> int:
+        return self.network.head.classifier.out_features
+
+
+class Stage(nn.Module, Generic[Options]):
+    """One objective, trained for some epochs.
+
+    A stage's own modules and buffers are checkpointed with it. Its batches depend on the step
+    alone, so a resumed job ends where an unbroken one would.
+    """
+
+    name: str
+    optimizers: list[torch.optim.Optimizer]
+
+    def __init__(self, task: Task[Options], epochs: int | None = None) -> None:
+        super().__init__()
+        self.task, self.options = task, task.options
+        self.epochs = task.options.epochs if epochs is None else epochs
+        one_pass = math.ceil(len(task.target) / task.options.batch_size)
+        self.steps_per_epoch = task.options.steps_per_epoch or one_pass
+
+    def begin(self) -> None:
+        """Called once the earlier stages have finished, and before a checkpoint is restored."""
+        network = self.task.network
+        new = [*network.head.parameters(), *self.parameters()]
+        self.optimizers = [make_optimizer(self.options, network.tail.parameters(), new)]
+
+    def before_epoch(self, epoch: int) -> None:
+        """The place for a pass over a whole dataset."""
+
+    def losses(self, step: int) -> Losses:
+        """Weighted terms by name; their sum is minimised."""
+        raise NotImplementedError
+
+    def step(self, step: int) -> Losses:
+        losses = self.losses(step)
+        self.descend(self.optimizers[0], losses)
+        return losses
+
+    def rate_factor(self, step: int) -> float:
+        return rate_factor(self.options.schedule, step, self.epochs * self.steps_per_epoch)
+
+    def descend(self, optimizer: torch.optim.Optimizer, losses: Losses) -> None:
+        optimizer.zero_grad()
+        torch.stack(list(losses.values())).sum().backward()
+        optimizer.step()
+
+    def rows(self, count: int, step: int, stream: int = 0) -> Tensor:
+        """This step's batch from endless shuffles of `count` rows. It is never short."""
+        size = self.options.batch_size
+        first, offset = divmod(step * size, count)
+        passes = range(first, first + math.ceil((offset + size) / count))
+        seeds = [hash((self.task.seed, stream, number)) for number in passes]
+        shuffles = [_shuffle(count, seed) for seed in seeds]
+        shuffles[0] = shuffles[0][offset : offset + size]
+        return torch.cat(shuffles)[:size]
+
+    def source_rows(self, step: int) -> Tensor:
+        return self.rows(len(self.task.source), step)
+
+    def target_rows(self, step: int) -> Tensor:
+        return self.rows(len(self.task.target), step, stream=1)
+
+
+@lru_cache(maxsize=8)
+def _shuffle(count: int, seed: int) -> Tensor:
+    return torch.randperm(count, generator=torch.Generator().manual_seed(seed))
