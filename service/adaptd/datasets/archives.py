@@ -30,9 +30,12 @@ _DECOMPRESSORS: dict[Kind, Callable[..., Any]] = {
 }
 _PACKED = {Kind.ZIP, Kind.TAR, *_DECOMPRESSORS}
 _PACKED_SUFFIX = re.compile(r"\.(zip|tar|tgz|tbz2|txz|gz|bz2|xz)$", re.IGNORECASE)
-_ZIP_NAME_ENCODINGS = ["utf_8", "cp850", "cp866", "gb18030", "cp932"]
+_ZIP_NAME_ENCODINGS = ["utf-8", "cp850", "cp866", "gb18030", "cp932"]
 _UTF8_NAME_FLAG, _ENCRYPTED_FLAG = 0x800, 0x1
 _MAX_NESTING = 4
+_MAX_INNER_ARCHIVES = 256  # Each holds a temporary file open.
+MAX_PATH_CHARS = 1000
+_MAX_PATH_DEPTH = 32
 _RATIO_FREE_BYTES = 256 * MIB
 
 Opener = Callable[[], AbstractContextManager[IO[bytes]]]
@@ -70,7 +73,8 @@ class Unpacker:
     ) -> None:
         self._scratch, self._limits, self._warnings = scratch, limits, warnings
         self._cleanup = cleanup
-        self._entries = self._uploaded_bytes = 0
+        self._entries = self._copies = 0
+        self._uploaded_bytes = self._copied_bytes = self._listed_bytes = 0
 
     def unpack(self, uploads: Sequence[Upload]) -> list[Member]:
         files = [_whole_file(_clean_path(name) or "upload", file) for name, file in uploads]
@@ -78,7 +82,6 @@ class Unpacker:
         if len(files) > 1:
             files = [file for file in files if not is_clutter(file.path)]
         members: list[Member] = []
-        self._copied_bytes = self._listed_bytes = 0
         for file in files:
             members += self._expand(file, alone=len(files) == 1, depth=0)
         return members
@@ -120,7 +123,8 @@ class Unpacker:
             for info in archive.filelist
             if not info.flag_bits & _UTF8_NAME_FLAG and not info.filename.isascii()
         }
-        names = b"\n".join(legacy.values())
+        words = (word for path in legacy.values() for word in re.split(rb"[/.]", path))
+        names = b" ".join(dict.fromkeys(word for word in words if not word.isascii()))
         encoding = detect_encoding(names, f"A file name in {name}", _ZIP_NAME_ENCODINGS)
         for info in archive.filelist:
             path = legacy[info].decode(encoding) if info in legacy else info.filename
@@ -152,6 +156,11 @@ class Unpacker:
         guarded.lift()
 
     def _copy(self, stream: IO[bytes], name: str) -> IO[bytes]:
+        self._copies += 1
+        if self._copies > _MAX_INNER_ARCHIVES:
+            raise InvalidInput(
+                f"{name} is one packed file too many. Put plain files in one archive."
+            )
         copy = self._cleanup.enter_context(tempfile.TemporaryFile(dir=self._scratch))  # noqa: SIM115
         while True:
             # Only around the read: an OSError from the write is a full disk, not a bad upload.
@@ -249,4 +258,6 @@ def _archived_file(path: str, size: int, opener: Opener) -> Member:
 
 def _clean_path(name: str) -> str:
     parts = clean_text(name).replace("\\", "/").split("/")
+    if len(name) > MAX_PATH_CHARS or len(parts) > _MAX_PATH_DEPTH:
+        raise InvalidInput(f"The path {'/'.join(parts)[:100]}… is too long or too deep.")
     return "/".join(part for part in parts if part not in ("", ".", ".."))

@@ -105,25 +105,31 @@ class _Classes:
     def __init__(self, limits: DatasetLimits) -> None:
         self._limits = limits
         self._places: dict[str, int] = {}
+        self._by_spelling: dict[str, int] = {}
         self._spellings: dict[int, Counter[str]] = defaultdict(Counter)
 
     def place(self, item: Item) -> int:
-        key = label_key(item.label)
-        if not key:
-            return NO_LABEL
-        if len(key) > MAX_LABEL_CHARS:
+        place = self._by_spelling.get(item.label)
+        if place is None:
+            place = self._by_spelling[item.label] = self._place_of_new_spelling(item)
+        if place != NO_LABEL:
+            self._spellings[place][item.label] += 1
+        return place
+
+    def _place_of_new_spelling(self, item: Item) -> int:
+        if len(item.label) > MAX_LABEL_CHARS:
             raise InvalidInput(
                 f"The label of {item.place} is over {MAX_LABEL_CHARS} characters. "
                 "Set label_column to the column of class names, or to none."
             )
-        place = self._places.setdefault(key, len(self._places))
+        key = label_key(item.label)
+        place = self._places.setdefault(key, len(self._places)) if key else NO_LABEL
         if place >= self._limits.max_classes:
             raise self._limits.exceeded(
                 "max_classes",
                 f"The label {key!r} of {item.place} is one class too many; "
                 "if these are not classes, set label_column to none",
             )
-        self._spellings[place][item.label] += 1
         return place
 
     def names(self, warnings: Warnings) -> list[str]:

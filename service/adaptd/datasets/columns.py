@@ -1,13 +1,14 @@
 """Which column holds the text, the label and the id: by option, else by name, else by values."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from adaptd.datasets.summary import Warnings
 from adaptd.errors import InvalidInput
 
 NO_COLUMN = "none"
+_SORTED_RUN = 100
 
 # For each role, patterns for a column's name from the surest to the least sure.
 _TEXT = [
@@ -29,6 +30,7 @@ _FILE = [r"(file|image|img|photo) ?(name|path)?|path"]
 _TEXT_NAMES, _LABEL_NAMES, _ID_NAMES, _FILE_NAMES = (
     [re.compile(pattern) for pattern in patterns] for patterns in (_TEXT, _LABEL, _ID, _FILE)
 )
+_NAME = re.compile(r"[#\w .\"'-]{1,40}")
 _NUMBER_OR_DATE = re.compile(r"[\d\s.,:/+TZ-]*")
 
 
@@ -55,14 +57,25 @@ def name_key(name: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", spaced.casefold())) or name.strip()
 
 
+def is_sure_name(cell: str, columns: Columns) -> bool:
+    return cell.strip().casefold() in ("text", "label") or _is_given(cell, columns)
+
+
+def _is_given(cell: str, columns: Columns) -> bool:
+    given = [(name_key(name), name) for name in (columns.text, columns.label, columns.id) if name]
+    names = [(key, name) for key, name in given if not key.isdecimal() and key != NO_COLUMN]
+    # Unsplit, the header `review,text` must not pass for the name `review text`.
+    return len(cell) < 500 and any(
+        name_key(cell) == key and not set(cell) & set(",;|\t") - set(name) for key, name in names
+    )
+
+
 def count_roles(cells: Sequence[str], columns: Columns) -> int:
     """How many kinds of column these cells would name, were they a header."""
-    chosen = {name_key(name) for name in (columns.text, columns.label, columns.id) if name}
-    keys = {name_key(cell) for cell in cells if len(cell) < 200}
-    given = {key for key in keys & chosen if not key.isdigit() and key != NO_COLUMN}
-    # A name is words alone. `text,label` is not one name, and neither is `Nice review!`.
-    keys = {name_key(cell) for cell in cells if re.fullmatch(r"[#\w .\"'-]{1,40}", cell.strip())}
-    keys = {key for key in keys - given if len(key.split()) <= 2}
+    given = {cell for cell in cells if _is_given(cell, columns)}
+    # A name is a word or two. `text,label` is not one name, and neither is `Nice review!`.
+    keys = {name_key(cell) for cell in set(cells) - given if _NAME.fullmatch(cell.strip())}
+    keys = {key for key in keys if len(key.split()) <= 2}
     return len(given) + sum(
         any(pattern.fullmatch(key) for pattern in patterns for key in keys)
         for patterns in (_TEXT_NAMES, _LABEL_NAMES, _ID_NAMES, _FILE_NAMES)
@@ -107,9 +120,9 @@ class ColumnChooser:
         if not wanted.id:
             item_id = self._id_by_name()
         if text is None:
-            text = self._by_name(_TEXT_NAMES, "text_column", self._may_be_text)
+            text = self._text_by_name()
         if not wanted.label:
-            label = self._by_name(_LABEL_NAMES, "label_column")
+            label = self.label_by_name()
         named = text is not None
         if text is None:
             text = self._text_by_values()
@@ -120,10 +133,11 @@ class ColumnChooser:
     def label_by_name(self) -> int | None:
         if self._wanted.label:
             return self._given(self._wanted.label, "label_column")
-        return self._by_name(_LABEL_NAMES, "label_column")
+        found = next(filter(None, map(self._matching, _LABEL_NAMES)), None)
+        return self._only(found, "label_column") if found else None
 
     def label_by_values(self, warnings: Warnings, *, must_decide: bool = False) -> int | None:
-        likely = [index for index in self._free if is_label_like(self._sample[index])]
+        likely = [index for index in self._free if self._may_be_label(index)]
         if len(likely) == 1:
             warnings.add("guessed_label", f"{self._names[likely[0]]!r} in {self._table}")
             return self.take(likely[0])
@@ -149,36 +163,47 @@ class ColumnChooser:
             raise kind(
                 f"{option} is {name!r}, but {self._table} has no such column. {self._listing()}"
             )
-        if len(found) > 1:
-            raise self._ambiguous(found, option)
         if found[0] not in self._free and option == "label_column":
             raise InvalidInput(
                 f"label_column is {name!r}, which {self._table} already uses for the item."
             )
-        return self.take(found[0])
+        return self._only(found, option)
 
     def _matching(self, pattern: re.Pattern[str]) -> list[int]:
         return [index for index in self._free if pattern.fullmatch(name_key(self._names[index]))]
 
-    def _by_name(
-        self,
-        patterns: list[re.Pattern[str]],
-        option: str,
-        fits: Callable[[int], bool] = lambda index: True,
-    ) -> int | None:
-        for pattern in patterns:
-            found = [i for i in self._matching(pattern) if pattern is patterns[0] or fits(i)]
-            if len(found) > 1:
-                raise self._ambiguous(found, option)
+    def _text_by_name(self) -> int | None:
+        for pattern in _TEXT_NAMES:
+            found = self._matching(pattern)
+            if pattern is not _TEXT_NAMES[0]:  # A `review` may be stars, an `email` an address.
+                found = [index for index in found if self._may_be_text(index)]
+                found = [index for index in found if self._is_prose(index)] or found
             if found:
-                return self.take(found[0])
+                return self._only(found, "text_column")
         return None
+
+    def _only(self, found: list[int], option: str) -> int:
+        if len(found) > 1:
+            raise self._ambiguous(found, option)
+        self.take(found[0])
+        return found[0]
 
     def _id_by_name(self) -> int | None:
         """`id` is the id. `review_id` is if its values are distinct, as a `user_id`'s are not."""
         plain, qualified = map(self._matching, _ID_NAMES)
         distinct = [i for i in qualified if len(set(self._sample[i])) == len(self._sample[i])]
         return self.take(plain[0] if plain else distinct[0] if len(distinct) == 1 else None)
+
+    def _may_be_label(self, index: int) -> bool:
+        values = self._sample[index]
+        # One value throughout is a note, unless the sample is the start of a sorted table.
+        return is_label_like(values) and (len(set(values)) > 1 or len(values) >= _SORTED_RUN)
+
+    def _is_prose(self, index: int) -> bool:
+        """Two words a row, or as long as that in a script without spaces."""
+        values = [value for value in self._sample[index] if value]
+        words = sum(len(value.split()) if value.isascii() else len(value) / 4 for value in values)
+        return bool(values) and words >= 2 * len(values)
 
     def _may_be_text(self, index: int) -> bool:
         return not all(_NUMBER_OR_DATE.fullmatch(value) for value in self._sample[index])
@@ -188,19 +213,12 @@ class ColumnChooser:
             return self._free.pop()
         worded = [index for index in self._free if self._may_be_text(index)]
         varied = [index for index in worded if not is_label_like(self._sample[index])] or worded
-        prose = [index for index in varied if self._mean_words(index) >= 2] or varied
+        prose = [index for index in varied if self._is_prose(index)] or varied
         if not prose:
             raise NoTextColumn(
                 f"{self._table} has no column of text. {self._listing()} Set text_column."
             )
-        if len(prose) > 1:
-            raise self._ambiguous(prose, "text_column")
-        self.take(prose[0])
-        return prose[0]
-
-    def _mean_words(self, index: int) -> float:
-        values = self._sample[index]
-        return sum(len(value.split()) for value in values) / len(values)
+        return self._only(prose, "text_column")
 
     def _ambiguous(self, candidates: list[int], option: str) -> InvalidInput:
         or_none = ", or to none" if option == "label_column" else ""

@@ -15,7 +15,7 @@ from typing import IO
 from adaptd.datasets.columns import Columns, is_label_like
 from adaptd.datasets.limits import DatasetLimits
 from adaptd.datasets.summary import Warnings
-from adaptd.datasets.table import Row, Table, filled, find_named_header, grid_table
+from adaptd.datasets.table import Row, Table, check_width, filled, find_named_header, grid_table
 from adaptd.errors import InvalidInput
 
 _DELIMITERS = "\t,;|"
@@ -52,7 +52,7 @@ def read_delimited(
         rows = (Row(number, [line] if line.strip() else []) for number, line in enumerate(lines, 1))
     else:
         rows = _split(lines, delimiter, name, limits)
-    return grid_table(name, rows, columns, warnings)
+    return grid_table(name, rows, columns, limits, warnings)
 
 
 def _lines(stream: IO[str], name: str, limits: DatasetLimits) -> Iterator[str]:
@@ -79,11 +79,17 @@ def _choose_delimiter(
         for delimiter, rows in readings.items()
         if (header := find_named_header(rows, columns))
     }
-    if wide := [
-        each for each, header in headers.items() if len(readings[each][header.position].cells) > 1
-    ]:
-        return max(wide, key=lambda each: (headers[each].roles, headers[each].width))
-    if _ONE_COLUMN in headers:
+    alone = headers.get(_ONE_COLUMN)
+    wide = {
+        delimiter: (header.roles, header.width)
+        for delimiter, header in headers.items()
+        if len(readings[delimiter][header.position].cells) > 1
+        # Under the header of a lone column, a text with commas may name one column by chance.
+        and (alone is None or header.roles > 1)
+    }
+    if wide:
+        return max(wide, key=wide.__getitem__)
+    if alone:
         return _ONE_COLUMN
     for delimiter in _DELIMITERS:
         if _is_regular(readings[delimiter], delimiter, head, plain):
@@ -132,6 +138,7 @@ def _split(lines: Iterator[str], delimiter: str, name: str, limits: DatasetLimit
             for cells in csv.reader(
                 feed(), delimiter=delimiter, strict=True, skipinitialspace=True
             ):
+                check_width(len(cells), name)
                 yield Row(next(numbers), cells if record[0].strip() else [])
                 record.clear()
             return

@@ -5,20 +5,36 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO
 
-from charset_normalizer import from_bytes
+import chardet
 
 from adaptd.errors import InvalidInput
 
 # Left to choose among all that it knows, the detector takes cp1252 for its neighbours.
-TEXT_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252", "cp1251", "gb18030", "cp932"]
-_BLOCK = 256 * 1024
+TEXT_ENCODINGS = [
+    "utf-8",
+    "utf-8-sig",
+    "utf-16",
+    "utf-16-le",
+    "utf-16-be",
+    "cp1252",
+    "cp1251",
+    "gb18030",
+    "cp932",
+]
+_BLOCK = 128 * 1024
 
 
 def detect_encoding(data: bytes, name: str, among: list[str] = TEXT_ENCODINGS) -> str:
-    match = from_bytes(data, cp_isolation=among, preemptive_behaviour=False).best()
-    if match is None:
+    encoding = chardet.detect(
+        data,
+        max_bytes=len(data) + 1,
+        include_encodings=among,
+        compat_names=False,
+        no_match_encoding=None,
+    )["encoding"]
+    if encoding is None:
         raise InvalidInput(f"{name} is not text in a known encoding. Save it as UTF-8.")
-    return match.encoding
+    return encoding
 
 
 @contextmanager
@@ -28,8 +44,6 @@ def open_text(file: IO[bytes], name: str) -> Iterator[IO[str]]:
     file.seek(0)
     stream = io.TextIOWrapper(file, encoding=encoding)
     try:
-        if stream.read(1) != "\ufeff":
-            stream.seek(0)
         yield stream
     except UnicodeError as error:
         raise InvalidInput(

@@ -35,6 +35,9 @@ _WRAPPERS = {
     "docs",
     "raw",
 }
+_BATCH = re.compile(
+    r"(19|20)\d\d[\d_.-]*|(day|cam|camera|batch|part|run|set)[ _-]?\d+", re.IGNORECASE
+)
 _NEVER_CLASSES = {"unlabeled", "unlabelled", "unsup"}
 
 
@@ -98,11 +101,6 @@ def _class_level(folders: list[Folder]) -> int:
     outer: dict[str, set[str]] = defaultdict(set)
     for names in folders:
         outer[names[-1]].add(names[0])
-    # Dates and numbered batches recur under every class without being one.
-    shared = [name for name, tops in outer.items() if len(tops) > 1]
-    numbered = (
-        all(re.search(r"\d", name) for name in shared)
-        and not all(re.search(r"\d", names[0]) for names in folders)
-        and not all(name.isdigit() and len(name) < 4 for name in shared)
-    )
-    return -1 if len(shared) > len(outer) / 2 and not numbered else 0
+    # Dates and batches such as 2024-05 or cam2 recur under every class without being one.
+    shared = [name for name, tops in outer.items() if len(tops) > 1 and not _BATCH.fullmatch(name)]
+    return -1 if len(shared) > len(outer) / 2 else 0

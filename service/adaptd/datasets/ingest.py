@@ -10,7 +10,7 @@ from adaptd.datasets.builder import Item, store_items
 from adaptd.datasets.columns import Columns
 from adaptd.datasets.files import LabelOf, document_items, image_items
 from adaptd.datasets.folders import folder_labels, folder_of, split_word
-from adaptd.datasets.kinds import TABLES, Kind, suffix_of
+from adaptd.datasets.kinds import TABLES, Kind
 from adaptd.datasets.label_tables import TableLabels
 from adaptd.datasets.limits import DatasetLimits
 from adaptd.datasets.stored import Modality
@@ -50,25 +50,22 @@ def ingest(
 def _choose_items(members: list[Member], reading: Reading) -> tuple[Modality, Iterator[Item]]:
     """The items are whichever the upload has most of: images, text files or tables."""
     images = [member for member in members if member.kind is Kind.IMAGE]
-    # A caption or metadata file named after an image says nothing about the upload's kind.
-    pictured = {name for image in images for name in (image.path, splitext(image.path)[0])}
-    others = [member for member in members if splitext(member.path)[0] not in pictured]
+    others = _without_sidecars(
+        [member for member in members if member.kind is not Kind.IMAGE], images
+    )
     tables = [member for member in others if member.kind in TABLES]
     texts = [member for member in others if member.kind is Kind.TEXT]
-    if (
-        len(members) == 1
-        and members[0].kind is Kind.OTHER
-        and suffix_of(members[0].path) in (".dat", ".data")
-    ):
+    if [member.kind for member in members] == [Kind.OTHER]:
         texts = members
+    if tables and reading.columns.text:
+        images = texts = []
 
     if images and len(images) >= len(texts):
         label_of, lists = _labels(images, tables + texts, reading)
         if lists or len(images) > len(tables):
             _note_ignored(members, images + lists, reading.warnings)
             return "image", image_items(images, label_of, reading)
-    lined = len(texts) == 1 or all(_names_a_split(text.path) for text in texts)
-    if not lined and len(texts) > len(tables):
+    if len(texts) > max(1, len(tables)) and not _are_split_files(texts):
         label_of, lists = _labels(texts, tables, reading)
         if lists or not tables or len(texts) > 3:
             _note_ignored(members, texts + lists, reading.warnings)
@@ -82,9 +79,18 @@ def _choose_items(members: list[Member], reading: Reading) -> tuple[Modality, It
     return "text", table_items(tables or texts, reading)
 
 
-def _names_a_split(path: str) -> bool:
-    name = splitext(basename(path))[0]
-    return split_word(name) == name.lower()
+def _without_sidecars(others: list[Member], images: list[Member]) -> list[Member]:
+    """A caption or metadata file named after an image says nothing about the upload's kind."""
+    unclaimed = {splitext(member.path)[0] for member in others}
+    for image in images:
+        unclaimed -= {image.path, splitext(image.path)[0]}
+    return [member for member in others if splitext(member.path)[0] in unclaimed]
+
+
+def _are_split_files(texts: list[Member]) -> bool:
+    """train.txt beside test.txt are two lists of texts, not two texts."""
+    names = {splitext(basename(text.path))[0].lower() for text in texts}
+    return len(names) == len(texts) and all(split_word(name) == name for name in names)
 
 
 def _labels(

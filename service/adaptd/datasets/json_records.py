@@ -9,11 +9,10 @@ from typing import IO, Any
 from adaptd.datasets.columns import Columns, count_roles
 from adaptd.datasets.limits import DatasetLimits
 from adaptd.datasets.summary import Warnings
-from adaptd.datasets.table import Row, Table, grid_table
+from adaptd.datasets.table import Row, Table, check_width, grid_table
 from adaptd.datasets.text import single_line
 from adaptd.errors import InvalidInput
 
-_MAX_FIELDS = 2000
 _BLOCK = 65_536
 _SPACE = re.compile(r"\s*")
 # Numbers stay as they were written, and pandas' NaN is a missing value.
@@ -25,21 +24,20 @@ _DECODER = json.JSONDecoder(
 def read_json(
     stream: IO[str], name: str, columns: Columns, limits: DatasetLimits, warnings: Warnings
 ) -> Table:
-    start = stream.tell()
-
     def records() -> Iterator[tuple[int, Any]]:
-        stream.seek(start)
+        stream.seek(0)
         return enumerate(_records(_Scanner(stream, name, limits), columns), 1)
 
     if isinstance(next(records(), (0, None))[1], list):
         rows = (Row(n, list(map(_cell, r if isinstance(r, list) else [r]))) for n, r in records())
-        return grid_table(name, rows, columns, warnings)
+        return grid_table(name, rows, columns, limits, warnings)
     # A field may first appear in the last record, so the names take a pass of their own.
     spellings: dict[str, None] = {}
-    for _, record in records():
+    for number, record in records():
+        if number > limits.max_items:
+            raise limits.exceeded("max_items", f"{name} has too many records")
         spellings.update(dict.fromkeys(key for key, _ in _fields(record)))
-        if len(spellings) > _MAX_FIELDS:
-            raise InvalidInput(f"The records of {name} have over {_MAX_FIELDS:,} different fields.")
+        check_width(len(spellings), name)
     if not spellings:
         raise InvalidInput(f"{name} is empty.")
     names: dict[str, str] = {}

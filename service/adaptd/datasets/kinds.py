@@ -19,6 +19,7 @@ class Kind(Enum):
     GZIP = auto()
     BZIP2 = auto()
     XZ = auto()
+    FOREIGN = auto()  # A known format that is not read.
     OTHER = auto()
 
 
@@ -49,15 +50,15 @@ _SIGNATURES = {
         Kind.XZ: rb"\xfd7zXZ",
         Kind.PARQUET: rb"PAR1\x15",
         # PDF, old Office files, RAR, 7-Zip and Zstandard.
-        Kind.OTHER: rb"%PDF-|\xd0\xcf\x11\xe0|Rar!\x1a|7z\xbc\xaf|\x28\xb5\x2f\xfd",
+        Kind.FOREIGN: rb"%PDF-|\xd0\xcf\x11\xe0|Rar!\x1a|7z\xbc\xaf|\x28\xb5\x2f\xfd",
     }.items()
 }
 _ZIPPED_DOCUMENTS = {".docx", ".pptx", ".ods", ".odt", ".xlsb", ".numbers", ".npz", ".pt", ".pth"}
 _CLUTTER = re.compile(
-    r"(^|/)(\.|~\$|(__MACOSX|__pycache__|@eaDir|\$RECYCLE\.BIN)/)"
-    r"|(^|/)((eh)?thumbs\.db|desktop\.ini|icon|sample_?submission\.csv)$"
-    r"|(^|/)(read[ _-]?me([._-]\w+)?|licen[cs]e|copying|changelog|citation)(\.(txt|md|rst))?$"
-    r"(?<!\.jpg)(?<!\.png)(?<!\.jpeg)",
+    r"(^|/)(\.|~\$|(__MACOSX|__pycache__|@eaDir|\$RECYCLE\.BIN)/"
+    r"|((eh)?thumbs\.db|desktop\.ini|icon|sample_?submission\.csv"
+    r"|(dataset[_-](infos?|dict|metadata))\.json"
+    r"|(read[ _-]?me|licen[cs]e)(|(\.\w+)?\.(txt|md|rst)))$)",
     re.IGNORECASE,
 )
 
@@ -67,21 +68,21 @@ def is_clutter(path: str) -> bool:
     return _CLUTTER.search(path) is not None
 
 
-def suffix_of(path: str) -> str:
+def _suffix_of(path: str) -> str:
     return splitext(path)[1].lower()
 
 
 def kind_of_name(path: str) -> Kind:
-    return _SUFFIXES.get(suffix_of(path), Kind.OTHER)
+    return _SUFFIXES.get(_suffix_of(path), Kind.OTHER)
 
 
 def kind_of_content(head: bytes, path: str) -> Kind:
     """A signature outranks the name, which speaks only for formats that have none."""
-    named, suffix = kind_of_name(path), suffix_of(path)
+    named, suffix = kind_of_name(path), _suffix_of(path)
     signed = next((kind for kind, pattern in _SIGNATURES.items() if pattern.match(head)), None)
     if signed is Kind.ZIP:
         if suffix in _ZIPPED_DOCUMENTS:
-            return Kind.OTHER
+            return Kind.FOREIGN
         if named is Kind.WORKBOOK or re.match(
             rb"\[Content_Types\]|_rels/|docProps/|xl/", head[30:]
         ):

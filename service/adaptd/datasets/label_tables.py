@@ -1,11 +1,14 @@
 """Labels for files, from a table that names them."""
 
 import re
-from collections import defaultdict
-from posixpath import dirname, splitext
+from bisect import bisect_left
+from collections.abc import Callable
+from posixpath import basename, dirname, join, splitext
 
-from adaptd.datasets.archives import Member
+from adaptd.datasets.archives import MAX_PATH_CHARS, Member
 from adaptd.datasets.columns import ColumnChooser, Columns
+from adaptd.datasets.folders import split_word
+from adaptd.datasets.kinds import Kind, kind_of_name
 from adaptd.datasets.stored import label_key
 from adaptd.datasets.summary import ColumnChoice, Warnings
 from adaptd.datasets.table import Row, Table
@@ -13,45 +16,56 @@ from adaptd.datasets.tables import Reading, open_table
 from adaptd.datasets.text import clean_text
 from adaptd.errors import InvalidInput
 
+_MAX_NAMESAKES = 64
+
 
 class FileFinder:
     """Finds a file as a table names it: by path or by name, with or without its extension."""
 
     def __init__(self, files: list[Member]) -> None:
-        self._by_ending: dict[str, list[Member]] = defaultdict(list)
-        for file in files:
-            for ending in _endings(splitext(file.path.casefold())[0]):
-                self._by_ending[ending].append(file)
+        # Sorted by reversed path, the files that end alike lie side by side.
+        self._files = sorted(files, key=lambda file: _reversed_stem(file.path))
+        self._keys = [_reversed_stem(file.path) for file in self._files]
+        self._one_folder = len({dirname(file.path) for file in files}) == 1
 
     def find(self, written: str, table: str) -> Member | None:
-        wanted = clean_text(written[:2000]).replace("\\", "/").casefold().removeprefix("./")
-        for name in (splitext(wanted)[0], wanted):
-            for ending in _endings(name):
-                if files := self._by_ending.get(ending):
-                    return files[0] if len(files) == 1 else _closest(files, wanted, table)
-        return None
+        if len(written) > MAX_PATH_CHARS:
+            return None
+        path = clean_text(written).replace("\\", "/").removeprefix("./").lstrip("/")
+        files = self._ending_in(path)
+        # The table may have been written elsewhere, with more folders in front. Dropping them all
+        # is safe only where there are no other folders to mistake the file's for.
+        while not files and path.count("/") > (0 if self._one_folder else 1):
+            path = path.partition("/")[2]
+            files = self._ending_in(path)
+        return files[0] if len(files) == 1 else _closest(files, path, table)
+
+    def _ending_in(self, path: str) -> list[Member]:
+        # The second form is for a name with a dot in it and no extension.
+        for key in (_reversed_stem(path), _reversed_stem(f"{path}.ext")):
+            start = bisect_left(self._keys, key)
+            end = bisect_left(self._keys, f"{key}\U0010ffff", start)
+            if start < end:
+                return self._files[start : min(end, start + _MAX_NAMESAKES)]
+        return []
 
 
-def _endings(path: str) -> list[str]:
-    """The path's last three, two and one parts."""
-    parts = path.split("/")
-    return ["/".join(parts[-length:]) for length in range(min(3, len(parts)), 0, -1)]
+def _reversed_stem(path: str) -> str:
+    return f"/{splitext(path)[0].casefold()}"[::-1]
 
 
-def _closest(files: list[Member], wanted: str, table: str) -> Member | None:
-    """Among files of one name, the one beside the table or in the folder named after it."""
-    table = table.casefold()
-    for start in (dirname(table), splitext(table)[0], ""):
-        path = f"{start}/{wanted}".lstrip("/")
-        for exact in (True, False):
-            found = [
-                file
-                for file in files[:100]
-                if path == (file.path if exact else splitext(file.path)[0]).casefold()
-            ]
-            if len(found) == 1:
-                return found[0]
-    return None
+def _closest(files: list[Member], path: str, table: str) -> Member | None:
+    """Among files of one name: the one beside the table, in its split, or of that extension."""
+    beside = _reversed_stem(join(dirname(table), path))
+    split = split_word(re.sub("(?i)labels?", "", basename(table)))
+    preferences: list[Callable[[Member], bool]] = [
+        lambda file: _reversed_stem(file.path) == beside,
+        lambda file: split is not None and split_word(dirname(file.path)) == split,
+        lambda file: f"/{file.path}".endswith(f"/{path}"),
+    ]
+    for prefer in preferences:
+        files = list(filter(prefer, files)) or files
+    return files[0] if len(files) == 1 else None
 
 
 class TableLabels:
@@ -89,9 +103,9 @@ class TableLabels:
         best = max(range(len(counts)), key=counts.__getitem__, default=None)
         if best is None or not counts[best]:
             return None
-        # Bare numbers match by chance, so they must match for the most part.
-        by_chance = all(value.isdigit() for value in sample[best])
-        enough = min(len(sample[best]), self._file_count) / 2 if by_chance else 0
+        # Words and numbers match a file's name by chance, so they must match for the most part.
+        by_chance = all(kind_of_name(value) is Kind.OTHER for value in sample[best])
+        enough = min(len(sample[best]), max(self._file_count, 20)) / 2 if by_chance else 0
         return best if counts[best] > enough else None
 
     def _take_labels(
@@ -126,10 +140,17 @@ def _split_list(table: Table) -> Table:
     line = re.compile(r"\s*(.+?\.\w{3,4}) +(\S.*?)\s*")
     if table.has_header or len(table.columns) > 1:
         return table
-    if not all(len(value) < 2000 and line.fullmatch(value) for value in table.sample()[0]):
+    if not all(
+        len(value) < MAX_PATH_CHARS and line.fullmatch(value) for value in table.sample()[0]
+    ):
         return table
     rows = (
-        Row(number, list(parts.groups()) if (parts := line.fullmatch(text[:2000])) else [text, ""])
+        Row(
+            number,
+            list(parts.groups())
+            if (parts := line.fullmatch(text[:MAX_PATH_CHARS]))
+            else [text, ""],
+        )
         for number, (text,) in table.rows
     )
     return Table(table.name, ["1", "2"], rows, has_header=False)

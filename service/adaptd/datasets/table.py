@@ -6,10 +6,13 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from typing import NamedTuple
 
-from adaptd.datasets.columns import Columns, count_roles, is_label_like
+from adaptd.datasets.columns import Columns, count_roles, is_label_like, is_sure_name
+from adaptd.datasets.limits import DatasetLimits
 from adaptd.datasets.summary import Warnings
 from adaptd.datasets.text import single_line
 from adaptd.errors import InvalidInput
+
+MAX_COLUMNS = 20_000
 
 _SAMPLE_ROWS = 1000
 _SAMPLE_CHARS = 2_000_000
@@ -54,34 +57,59 @@ def filled(cells: Sequence[str]) -> int:
     return sum(1 for cell in cells if cell.strip())
 
 
+def check_width(columns: int, name: str) -> None:
+    if columns > MAX_COLUMNS:
+        raise InvalidInput(f"{name} has more than {MAX_COLUMNS:,} columns. Keep the ones to read.")
+
+
 def find_named_header(head: list[Row], columns: Columns) -> Header | None:
     """The row that names most of the columns we look for, with nothing but titles above it."""
+    rows = [row.cells for row in head]
     found = []
-    for position, (_, cells) in enumerate(head[:_MAX_TITLE_ROWS]):
-        roles, width = count_roles(cells, columns), filled(cells)
-        if roles > 1 or (roles and _is_header_by_one_name(head, position, columns)):
-            found.append(Header(roles, width, position))
+    for position, cells in enumerate(rows[:_MAX_TITLE_ROWS]):
+        roles = count_roles(cells, columns)
+        if roles and _is_header(cells, roles, rows[:position], rows[position + 1 :], columns):
+            found.append(Header(roles, filled(cells), position))
     return max(found, key=lambda header: (header.roles, header.width), default=None)
 
 
-def _is_header_by_one_name(head: list[Row], position: int, columns: Columns) -> bool:
-    """One known word is weak evidence: `comment` may be a class, and `Text` a text."""
-    cells = head[position].cells
-    above = [filled(row.cells) for row in head[:position]]
-    below = [row.cells for row in head[position + 1 :]]
+def _is_header(
+    cells: list[str], roles: int, above: list[list[str]], below: list[list[str]], columns: Columns
+) -> bool:
+    """A known word is weak evidence: `comment` may be a class, and `Nice post` a text."""
+    sure = any(is_sure_name(cell, columns) for cell in cells)
+    titles = [row for row in above if filled(row) and not row[0].startswith("#")]
+    below = [row for row in below if filled(row)]
     if filled(cells) == 1:
-        set_apart = not any(above) or (not above[-1] and sum(above) <= 3 and position <= 5)
-        return set_apart and not any(filled(row[len(cells) :]) for row in below[:1])
-    return max(above, default=0) < filled(cells) and _looks_like_names(cells, below)
+        set_apart = not titles or (sure and len(titles) <= 3 and not filled(above[-1]))
+        one_word = len("".join(cells).split()) == 1
+        return (
+            set_apart
+            and (sure or one_word)
+            and not any(filled(row[len(cells) :]) for row in below[:1])
+        )
+    if sure and roles > 1:
+        return True
+    if _recurs(cells, below) or not (sure or roles > 1 or _are_names(cells)):
+        return False
+    if not titles:
+        return True
+    fitting = sum(1 < len(row) <= len(cells) for row in below)
+    narrower = all(filled(row) < filled(cells) for row in titles)
+    return fitting > 0.8 * len(below) and (narrower or roles > 1)
 
 
-def _looks_like_names(cells: list[str], below: list[list[str]]) -> bool:
-    if any(
+def _are_names(cells: list[str]) -> bool:
+    """Short, and none of them a sentence or a file name."""
+    return not any(
         len(cell) > 60 or len(cell.split()) > 6 or re.search(r"\.\w{3,4}$|[.!]$", cell)
         for cell in cells
-    ):
-        return False
-    return not any(
+    )
+
+
+def _recurs(cells: list[str], below: list[list[str]]) -> bool:
+    """Whether a cell comes again further down its column, as labels do and names do not."""
+    return any(
         cell.strip() and cell.strip() == other.strip()
         for row in below
         if row != cells
@@ -99,7 +127,7 @@ def _find_unnamed_header(head: list[Row]) -> int | None:
         return None
     if names == [str(number) for number in range(len(names))]:  # How pandas writes no names.
         return position
-    if any(name.isdigit() for name in names) or not _looks_like_names(cells, below):
+    if any(name.isdigit() for name in names) or not _are_names(cells) or _recurs(cells, below):
         return None
     for index, cell in enumerate(cells):
         values = [row[index].strip() for row in below if index < len(row) and row[index].strip()]
@@ -111,13 +139,19 @@ def _find_unnamed_header(head: list[Row]) -> int | None:
 
 
 def grid_table(
-    name: str, rows: Iterator[Row], columns: Columns, warnings: Warnings, *, ragged: bool = False
+    name: str,
+    rows: Iterator[Row],
+    columns: Columns,
+    limits: DatasetLimits,
+    warnings: Warnings,
+    *,
+    ragged: bool = False,
 ) -> Table:
     """A table from rows of cells that may or may not start with titles and a header.
 
     `ragged` drops cells beyond the header: in a sheet they are notes, not a text split in two.
     """
-    head, rows = peek(rows)
+    head, rows = peek(_bounded(rows, name, limits))
     if not any(filled(row.cells) for row in head):
         raise InvalidInput(f"{name} is empty.")
     named = find_named_header(head, columns)
@@ -132,6 +166,13 @@ def grid_table(
     if ragged:
         body = (Row(number, cells[: len(names)]) for number, cells in body)
     return Table(name, names, _data_rows(name, body, header, len(names), warnings))
+
+
+def _bounded(rows: Iterator[Row], name: str, limits: DatasetLimits) -> Iterator[Row]:
+    """Blank rows are not items, yet a file of nothing else must end too."""
+    yield from islice(rows, 3 * limits.max_items + _SAMPLE_ROWS)
+    if next(rows, None):
+        raise limits.exceeded("max_items", f"{name} has too many rows")
 
 
 def _data_rows(

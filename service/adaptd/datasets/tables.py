@@ -42,9 +42,8 @@ def open_table(
             yield read_workbook(file, name, columns, limits, warnings)
         else:
             with open_text(file, name) as stream:
-                start = stream.tell()
                 is_json = member.kind is Kind.JSON or _STARTS_AS_JSON.match(stream.read(1000))
-                stream.seek(start)
+                stream.seek(0)
                 if is_json:
                     yield read_json(stream, name, columns, limits, warnings)
                 else:

@@ -14,7 +14,15 @@ from adaptd.datasets.archives import open_zip
 from adaptd.datasets.columns import Columns
 from adaptd.datasets.limits import DatasetLimits
 from adaptd.datasets.summary import Warnings
-from adaptd.datasets.table import Row, Table, filled, find_named_header, grid_table, peek
+from adaptd.datasets.table import (
+    Row,
+    Table,
+    check_width,
+    filled,
+    find_named_header,
+    grid_table,
+    peek,
+)
 from adaptd.datasets.text import single_line
 from adaptd.errors import AdaptdError, InvalidInput
 
@@ -29,6 +37,7 @@ def read_parquet(file: IO[bytes], name: str, limits: DatasetLimits) -> Table:
         parquet = pyarrow.parquet.ParquetFile(file, buffer_size=1024**2, pre_buffer=False)
         groups = [parquet.metadata.row_group(index) for index in range(parquet.num_row_groups)]
         names = [single_line(column) for column in parquet.schema_arrow.names]
+    check_width(len(names), name)
     if parquet.metadata.num_rows > limits.max_items:
         raise limits.exceeded("max_items", f"{name} has {parquet.metadata.num_rows:,} rows")
     if sum(group.total_byte_size for group in groups) > limits.max_unpacked_bytes:
@@ -69,7 +78,7 @@ def read_workbook(
     for _, sheet in sheets:
         if sheet is not chosen:
             warnings.add("ignored_sheets", f"{sheet.title!r} ({chosen.title!r} was read)")
-    return grid_table(name, _sheet_rows(chosen, name), columns, warnings, ragged=True)
+    return grid_table(name, _sheet_rows(chosen, name), columns, limits, warnings, ragged=True)
 
 
 def _sheet_rows(sheet: Any, name: str) -> Iterator[Row]:
