@@ -9,7 +9,7 @@ import re
 from collections import Counter, deque
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import chain, count
+from itertools import chain, count, islice
 from typing import IO
 
 from adaptd.datasets.columns import Columns, is_label_like
@@ -37,7 +37,7 @@ def read_delimited(
     plain: bool,
 ) -> Table:
     """`plain` is for a file whose name does not promise a table: its quotes may be just quotes."""
-    lines = _lines(stream, name, limits)
+    lines = _unfenced(_lines(stream, name, limits))
     head, chars = [], 0
     while len(head) < _HEAD_LINES and chars < _HEAD_CHARS and (line := next(lines, None)):
         head.append(line)
@@ -64,6 +64,14 @@ def _lines(stream: IO[str], name: str, limits: DatasetLimits) -> Iterator[str]:
         if len(line) == room:
             raise limits.exceeded("max_text_chars", f"Line {number} of {name} is too long")
         yield line.replace(_ONE_COLUMN, "")
+
+
+def _unfenced(lines: Iterator[str]) -> Iterator[str]:
+    """A table copied from a chat or a README keeps its Markdown fence."""
+    first = list(islice(lines, 1))
+    if first and re.fullmatch(r"```\w*\s*", first[0]):
+        return chain(["\n"], ("\n" if line.strip() == "```" else line for line in lines))
+    return chain(first, lines)
 
 
 def _choose_delimiter(

@@ -11,6 +11,7 @@ from adaptd.errors import InvalidInput
 
 # Left to choose among all that it knows, the detector takes cp1252 for its neighbours.
 TEXT_ENCODINGS = [
+    "ascii",
     "utf-8",
     "utf-8-sig",
     "utf-16",

@@ -8,7 +8,13 @@ MIB = 1024**2
 MAX_PIXELS = 120_000_000
 
 
-class DatasetLimits(BaseModel):
+class PixelLimit(BaseModel):
+    """Holds for `/predict` too."""
+
+    max_pixels: PositiveInt = Field(default=MAX_PIXELS, description="Pixels in one image")
+
+
+class DatasetLimits(PixelLimit):
     max_items: PositiveInt = Field(default=1_000_000, description="Texts or images in a dataset")
     max_classes: PositiveInt = Field(default=5_000, description="Classes in a dataset")
     max_archive_members: PositiveInt = Field(
@@ -21,7 +27,6 @@ class DatasetLimits(BaseModel):
         default=200, description="How many times its own size an upload may unpack to, past 256 MiB"
     )
     max_image_bytes: PositiveInt = Field(default=128 * MIB, description="Size of one image file")
-    max_pixels: PositiveInt = Field(default=MAX_PIXELS, description="Pixels in one image")
     max_text_chars: PositiveInt = Field(default=1_000_000, description="Characters in one text")
     max_json_depth: PositiveInt = Field(default=32, description="Nesting of one JSON record")
     max_workbook_bytes: PositiveInt = Field(
