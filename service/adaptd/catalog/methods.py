@@ -5,18 +5,12 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
+from adaptd.catalog import method_options, recipes
 from adaptd.catalog.backbones import Modality
 from adaptd.catalog.options import InputOptions, TrainingOptions
+from adaptd.catalog.recipes import PaperRecipe
 
 Depth = int | Literal["all"]
-
-
-@dataclass(frozen=True)
-class PaperRecipe:
-    """A paper's own settings for one modality. It always trains every block."""
-
-    backbone: str
-    params: dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -35,11 +29,9 @@ class Method:
     paper_recipes: dict[Modality, PaperRecipe] = field(default_factory=dict)
 
 
-class SelfTrainingOptions(TrainingOptions):
-    target_weight: float = Field(1.0, ge=0, le=100, description="Weight of the pseudo-label loss")
-
-
 _DEEP = {"epochs": 4, "steps_per_epoch": 40, "batch_size": 16}
+_DEEP_IN_TWO_STAGES = _DEEP | {"source_epochs": 2}
+_AFN_PAPER = "Xu, Li, Yang and Lin: Larger Norm More Transferable (ICCV 2019)"
 
 METHODS = {
     method.name: method
@@ -63,8 +55,98 @@ METHODS = {
             "self_training",
             "Self-training",
             "Also trains on the target items that the model is surest of.",
-            SelfTrainingOptions,
+            method_options.SelfTrainingOptions,
             deep_params=_DEEP,
+        ),
+        Method(
+            "cst",
+            "Cycle self-training",
+            "Learns features on which a classifier fitted to the target's pseudo-labels also "
+            "gets the source right.",
+            method_options.CstOptions,
+            paper="Liu, Wang and Long: Cycle Self-Training for Domain Adaptation (NeurIPS 2021)",
+            deep_params=_DEEP,
+            paper_recipes=recipes.CST,
+        ),
+        Method(
+            "safn",
+            "Stepwise adaptive feature norm",
+            "Lengthens the features of both domains a little at every step.",
+            method_options.SafnOptions,
+            paper=_AFN_PAPER,
+            deep_params=_DEEP,
+            paper_recipes=recipes.SAFN,
+        ),
+        Method(
+            "hafn",
+            "Hard adaptive feature norm",
+            "Pulls the mean feature norm of both domains to one radius.",
+            method_options.HafnOptions,
+            paper=_AFN_PAPER,
+            deep_params=_DEEP_IN_TWO_STAGES,
+            paper_recipes=recipes.HAFN,
+        ),
+        Method(
+            "moka_ada",
+            "Moka-ADA",
+            "Trains a target encoder to fool a domain discriminator while it keeps what the "
+            "source encoder knew.",
+            method_options.MokaAdaOptions,
+            paper="Zhang, Li and Wu: Moka-ADA (The Journal of Supercomputing 79, 2023)",
+            deep_params=_DEEP_IN_TWO_STAGES,
+            paper_recipes=recipes.MOKA_ADA,
+        ),
+        Method(
+            "cdtrans",
+            "CDTrans",
+            "Pairs similar source and target images, and learns from cross-attention between them.",
+            method_options.CdTransOptions,
+            paper="Xu, Chen, Wang, Wang, Li and Jin: CDTrans (ICLR 2022)",
+            modalities=("image",),
+            min_blocks=1,
+            needs_vision_transformer=True,
+            paper_recipes=recipes.CDTRANS,
+        ),
+        Method(
+            "dann",
+            "DANN",
+            "Learns features from which a discriminator cannot tell the domain.",
+            method_options.DannOptions,
+            paper="Ganin and others: Domain-Adversarial Training of Neural Networks (JMLR 2016)",
+            deep_params=_DEEP,
+        ),
+        Method(
+            "cdan",
+            "CDAN",
+            "DANN with a discriminator that also sees the predicted class.",
+            method_options.CdanOptions,
+            paper="Long, Cao, Wang and Jordan: Conditional Adversarial Domain Adaptation "
+            "(NeurIPS 2018)",
+            deep_params=_DEEP,
+        ),
+        Method(
+            "mcc",
+            "Minimum class confusion",
+            "Penalises target predictions that are split between classes.",
+            method_options.MccOptions,
+            paper="Jin, Wang, Long and Wang: Minimum Class Confusion (ECCV 2020)",
+            deep_params=_DEEP,
+        ),
+        Method(
+            "coral",
+            "Deep CORAL",
+            "Matches the feature means and covariances of the two domains.",
+            method_options.CoralOptions,
+            paper="Sun and Saenko: Deep CORAL (ECCV Workshops 2016)",
+            deep_params=_DEEP,
+        ),
+        Method(
+            "shot",
+            "SHOT",
+            "Freezes the source classifier and fits the features to it on the target alone.",
+            method_options.ShotOptions,
+            paper="Liang, Hu and Feng: Do We Really Need to Access the Source Data? (ICML 2020)",
+            deep_params=_DEEP_IN_TWO_STAGES,
         ),
     )
 }

@@ -1,8 +1,16 @@
 """The options that methods share. A job sets them in `params`."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
+
+# Named, so that a method can change a default without restating its bounds.
+Epochs = Annotated[int, Field(ge=1, le=1000, description="Rounds of `steps_per_epoch` steps")]
+BatchSize = Annotated[int, Field(ge=2, le=1024, description="Items from each domain in a step")]
+LearningRate = Annotated[float, Field(gt=0, le=1e6, description="The head's, at its peak")]
+BackboneRate = Annotated[
+    float, Field(ge=0, le=1, description="The backbone's learning rate as a share of the head's")
+]
 
 
 class InputOptions(BaseModel):
@@ -17,17 +25,17 @@ class InputOptions(BaseModel):
 
 
 class TrainingOptions(InputOptions):
-    epochs: int = Field(10, ge=1, le=1000)
+    epochs: Epochs = 10
     steps_per_epoch: int | None = Field(
         50, ge=1, le=100_000, description="null is one pass over the target"
     )
-    batch_size: int = Field(64, ge=2, le=1024, description="Items from each domain in a step")
-    optimizer: Literal["adamw", "sgd", "nesterov"] = "adamw"
-    learning_rate: float = Field(1e-3, gt=0, le=1e6)
-    backbone_rate: float = Field(
-        0.05, ge=0, le=1, description="The backbone's learning rate as a share of the head's"
+    batch_size: BatchSize = 64
+    optimizer: Literal["adamw", "sgd", "nesterov"] = Field(
+        "adamw", description="Both kinds of SGD have momentum 0.9"
     )
-    weight_decay: float = Field(1e-3, ge=0, le=1)
+    learning_rate: LearningRate = 1e-3
+    backbone_rate: BackboneRate = 0.05
+    weight_decay: float = Field(1e-3, ge=0, le=1, description="Of every trained weight")
     schedule: Literal["cosine", "constant", "inverse"] = Field(
         "cosine", description="`cosine` warms up first; `inverse` is (1 + 0.001 step)^-0.75"
     )
@@ -36,7 +44,7 @@ class TrainingOptions(InputOptions):
         description="What stands between backbone and classifier. `adapter` starts from the "
         "control; the others are the papers' heads and start at random",
     )
-    neck_width: int = Field(256, ge=8, le=4096)
+    neck_width: int = Field(256, ge=8, le=4096, description="Of the adapter or the bottleneck")
     augment: bool = Field(
         False, description='Random crops and flips; needs images and `trainable_blocks: "all"`'
     )

@@ -10,7 +10,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from adaptd.catalog.methods import SelfTrainingOptions
+from adaptd.catalog.method_options import SelfTrainingOptions
 from adaptd_worker.training.stage import Losses, Stage, Task
 
 _FIRST_SHARE, _LAST_SHARE = 0.5, 0.9
@@ -31,7 +31,7 @@ class SelfTraining(Stage[SelfTrainingOptions]):
     name = "self_training"
 
     def before_epoch(self, epoch: int) -> None:
-        logits = self.task.target.predict(self.task.network).logits
+        logits = self.task.target.survey(self.task.network).logits
         share = _FIRST_SHARE + (_LAST_SHARE - _FIRST_SHARE) * epoch / max(1, self.epochs - 1)
         self._kept = surest_of_each_class(logits, share).cpu()
         self._pseudo_labels = logits.argmax(1)
@@ -39,11 +39,12 @@ class SelfTraining(Stage[SelfTrainingOptions]):
     def losses(self, step: int) -> Losses:
         task, source_rows = self.task, self.source_rows(step)
         target_rows = self._kept[self.rows(len(self._kept), step, stream=1)]
-        source = task.network(task.source.batch(source_rows)).logits
-        target = task.network(task.target.batch(target_rows)).logits
-        pseudo_label_loss = F.cross_entropy(target, self._pseudo_labels[target_rows])
+        source, target = task.network.together(
+            task.source.batch(source_rows), task.target.batch(target_rows)
+        )
+        pseudo_label_loss = F.cross_entropy(target.logits, self._pseudo_labels[target_rows])
         return {
-            "source": F.cross_entropy(source, task.labels[source_rows]),
+            "source": F.cross_entropy(source.logits, task.labels[source_rows]),
             "pseudo_labels": self.options.target_weight * pseudo_label_loss,
         }
 

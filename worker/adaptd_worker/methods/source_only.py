@@ -10,10 +10,15 @@ from adaptd_worker.training.stage import Losses, Stage, Task
 class SourceOnly(Stage[Any]):
     name = "source"
 
+    def __init__(self, task: Task[Any], epochs: int | None = None, smoothing: float = 0.0) -> None:
+        super().__init__(task, epochs)
+        self._smoothing = smoothing
+
     def losses(self, step: int) -> Losses:
         task, rows = self.task, self.source_rows(step)
         logits = task.network(task.source.batch(rows)).logits
-        return {"source": F.cross_entropy(logits, task.labels[rows])}
+        loss = F.cross_entropy(logits, task.labels[rows], label_smoothing=self._smoothing)
+        return {"source": loss}
 
 
 def stages(task: Task[Any]) -> list[Stage[Any]]:

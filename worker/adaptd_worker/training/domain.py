@@ -9,9 +9,11 @@ from adaptd.models.batch import Batch
 from adaptd.models.frozen import freeze
 from adaptd.models.head import Output
 from adaptd.models.manifest import ImagePreprocessing
-from adaptd_worker.training.augmentation import crop_and_flip, distort
+from adaptd_worker.training.augmentation import View, random_crop
 from adaptd_worker.training.encoding import Encoded
 from adaptd_worker.training.network import Network
+
+_SURVEY_ITEMS = 32
 
 
 class Domain:
@@ -26,16 +28,31 @@ class Domain:
     def __len__(self) -> int:
         return len(self._at_cut.items)
 
-    def batch(self, rows: Tensor, *, strong: bool = False) -> Batch:
+    def batch(self, rows: Tensor, view: View = random_crop) -> Batch:
+        """`view` applies only to a job that augments."""
         if self._frozen is not None:
             return Batch(self._frozen[rows])
         if self._uncropped is None:
-            return Batch.of(self._at_cut.get(rows.tolist()), self._device)
+            return self._plain(rows)
         preprocessing = self._at_cut.encoder.preprocessing
         assert isinstance(preprocessing, ImagePreprocessing)
         images = Batch.of(self._uncropped.get(rows.tolist()), self._device).values
-        weak = crop_and_flip(images, preprocessing.size)
-        return Batch(distort(weak) if strong else weak)
+        return Batch(view(images, preprocessing.size))
+
+    @torch.no_grad()
+    def survey(self, network: Network, rows: Tensor | None = None) -> Output:
+        """The output for `rows`, or every item, unaugmented and without dropout."""
+        rows = torch.arange(len(self)) if rows is None else rows
+        training = network.training
+        network.eval()
+        if self._frozen is not None:
+            pooled = self._frozen[rows]
+        else:
+            chunks = rows.split(_SURVEY_ITEMS)
+            pooled = torch.cat([network.pool(self._plain(chunk)) for chunk in chunks])
+        output = network.head(pooled)
+        network.train(training)
+        return output
 
     @torch.no_grad()
     def predict(self, network: Network) -> Output:
@@ -45,3 +62,6 @@ class Domain:
             tail = freeze(copy.deepcopy(network.tail), network.hardware)
             pooled = self._at_cut.pooled(tail, lambda _: None).to(self._device)
         return copy.deepcopy(network.head).eval()(pooled)
+
+    def _plain(self, rows: Tensor) -> Batch:
+        return Batch.of(self._at_cut.get(rows.tolist()), self._device)

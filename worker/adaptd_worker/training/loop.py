@@ -31,8 +31,7 @@ def run_stages(
         if saved and number < saved.stage:
             continue
         stage.to(stage.task.network.hardware.device).begin()
-        groups = [group for optimizer in stage.optimizers for group in optimizer.param_groups]
-        rates = [group["lr"] for group in groups]
+        rates = [group["lr"] for group in _groups(stage)]
         first_epoch = 0
         if saved and number == saved.stage:
             saved.restore(stage)
@@ -42,9 +41,8 @@ def run_stages(
             torch.manual_seed(hash((stage.task.seed, number, epoch)))
             stage.task.network.train()
             stage.train().before_epoch(epoch)
-            groups = [group for optimizer in stage.optimizers for group in optimizer.param_groups]
             for step in range(epoch * stage.steps_per_epoch, (epoch + 1) * stage.steps_per_epoch):
-                for group, rate in zip(groups, rates, strict=True):
+                for group, rate in zip(_groups(stage), rates, strict=True):
                     group["lr"] = rate * stage.rate_factor(step)
                 curve.add(step, _step(stage, step))
                 report(stage.name, (sum(lengths[:number]) + step + 1) / sum(lengths))
@@ -59,6 +57,10 @@ def diverged(where: str) -> TrainingFailed:
     return TrainingFailed(
         f"Training diverged {where}. Lower params.learning_rate.", code="diverged"
     )
+
+
+def _groups(stage: Stage[Any]) -> list[dict[str, Any]]:
+    return [group for optimizer in stage.optimizers for group in optimizer.param_groups]
 
 
 def _step(stage: Stage[Any], step: int) -> dict[str, Tensor]:

@@ -7,6 +7,7 @@ from adaptd.models.batch import Batch, similar_length_groups
 from adaptd.models.hardware import Hardware
 from adaptd.models.head import Head, Output
 from adaptd.models.parts import Segment
+from adaptd_worker.training.class_row import ClassRow
 
 
 class Network(nn.Module):
@@ -15,13 +16,27 @@ class Network(nn.Module):
     def __init__(self, tail: Segment, head: Head, hardware: Hardware) -> None:
         super().__init__()
         self.tail, self.head, self.hardware = tail, head, hardware
+        self.class_row = ClassRow.of(tail)
         self.to(hardware.device, memory_format=torch.channels_last)
 
     def forward(self, batch: Batch) -> Output:
         return self.head(self.pool(batch))
 
+    def together(self, *batches: Batch) -> list[Output]:
+        """Each batch's output from one pass, so that batch norm treats them as one."""
+        if batches[0].values.dim() == 4:
+            pooled = self.pool(Batch(torch.cat([batch.values for batch in batches])))
+        else:
+            # Only a CNN has batch norm in its tail, and texts differ in length.
+            pooled = torch.cat([self.pool(batch) for batch in batches])
+        sizes = [len(batch.values) for batch in batches]
+        parts = (values.split(sizes) for values in self.head(pooled))
+        return [Output(*values) for values in zip(*parts, strict=True)]
+
     def pool(self, batch: Batch) -> Tensor:
         with self.hardware.autocast():
+            if self.class_row is not None:
+                return self.class_row.pool(batch.values).float()
             if batch.mask is None or not self.hardware.is_cpu:
                 return self.tail(*batch).float()
             return self._pool_by_length(batch.values, batch.mask).float()

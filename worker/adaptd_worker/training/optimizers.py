@@ -1,10 +1,10 @@
 """Optimizers and learning-rate schedules, as the options name them."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from adaptd.catalog.options import TrainingOptions
 
@@ -25,6 +25,25 @@ def make_optimizer(
     return torch.optim.SGD(
         groups, momentum=0.9, weight_decay=decay, nesterov=nesterov, foreach=True
     )
+
+
+def parameters_of(optimizer: torch.optim.Optimizer) -> list[Tensor]:
+    return [weights for group in optimizer.param_groups for weights in group["params"]]
+
+
+def compute_gradients(optimizer: torch.optim.Optimizer, losses: Mapping[str, Tensor]) -> None:
+    """Of the losses' sum, for this optimizer's parameters and no others."""
+    optimizer.zero_grad()
+    torch.stack(list(losses.values())).sum().backward(inputs=parameters_of(optimizer))
+
+
+def descend(
+    optimizer: torch.optim.Optimizer, losses: Mapping[str, Tensor], max_norm: float | None = None
+) -> None:
+    compute_gradients(optimizer, losses)
+    if max_norm is not None:
+        nn.utils.clip_grad_norm_(parameters_of(optimizer), max_norm)
+    optimizer.step()
 
 
 def rate_factor(schedule: str, step: int, steps: int) -> float:

@@ -9,9 +9,10 @@ import torch
 from torch import Tensor, nn
 
 from adaptd.catalog.options import TrainingOptions
+from adaptd.models.head import Output
 from adaptd_worker.training.domain import Domain
 from adaptd_worker.training.network import Network
-from adaptd_worker.training.optimizers import make_optimizer, rate_factor
+from adaptd_worker.training.optimizers import descend, make_optimizer, rate_factor
 
 Options = TypeVar("Options", bound=TrainingOptions)
 Losses = dict[str, Tensor]
@@ -39,6 +40,7 @@ class Stage(nn.Module, Generic[Options]):
     """
 
     name: str
+    max_gradient_norm: float | None = None
     optimizers: list[torch.optim.Optimizer]
 
     def __init__(self, task: Task[Options], epochs: int | None = None) -> None:
@@ -63,16 +65,19 @@ class Stage(nn.Module, Generic[Options]):
 
     def step(self, step: int) -> Losses:
         losses = self.losses(step)
-        self.descend(self.optimizers[0], losses)
+        descend(self.optimizers[0], losses, self.max_gradient_norm)
         return losses
 
     def rate_factor(self, step: int) -> float:
         return rate_factor(self.options.schedule, step, self.epochs * self.steps_per_epoch)
 
-    def descend(self, optimizer: torch.optim.Optimizer, losses: Losses) -> None:
-        optimizer.zero_grad()
-        torch.stack(list(losses.values())).sum().backward()
-        optimizer.step()
+    def both_domains(self, step: int) -> tuple[Output, Tensor, Output]:
+        """This step's source output, its labels and the target output, from one forward pass."""
+        task, rows = self.task, self.source_rows(step)
+        source, target = task.network.together(
+            task.source.batch(rows), task.target.batch(self.target_rows(step))
+        )
+        return source, task.labels[rows], target
 
     def rows(self, count: int, step: int, stream: int = 0) -> Tensor:
         """This step's batch from endless shuffles of `count` rows. It is never short."""
