@@ -1,0 +1,114 @@
+"""Models, their aliases, and moving them between services."""
+
+import os
+import threading
+from collections.abc import Iterator
+from typing import BinaryIO, Literal
+
+from fastapi import APIRouter, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import StreamingResponse
+
+from adaptd.api.bodies import describe_body
+from adaptd.api.dependencies import Cursor, Limit, TheStore
+from adaptd.api.forms import form_on_disk
+from adaptd.errors import InvalidInput
+from adaptd.schemas import Alias, AliasRequest, Model, Page
+from adaptd.store import aliases, models
+from adaptd.store.backends import Store
+
+router = APIRouter(tags=["models"])
+
+_CHUNK_BYTES = 1024**2
+# Each loads a whole model, and torch's exporter is not thread-safe.
+_ONE_AT_A_TIME = threading.Lock()
+
+
+@router.get("/models")
+def list_models(store: TheStore, limit: Limit = 100, cursor: Cursor = None) -> Page[Model]:
+    return models.page(store, limit, cursor)
+
+
+@router.post("/models", status_code=201, openapi_extra=describe_body(files=["file"]))
+async def import_model(request: Request, response: Response, store: TheStore) -> Model:
+    """Takes a zip exported with `format=bundle`."""
+    async with form_on_disk(request, store) as form:
+        form.check(files=["file"], fields=[])
+        archive, *others = form.required_files("file")
+        if others:
+            raise InvalidInput("file: send one exported bundle at a time.")
+        model = await run_in_threadpool(_import, store, archive.file)
+    response.headers["Location"] = f"/models/{model.id}"
+    return model
+
+
+@router.get("/models/{model}")
+def get_model(store: TheStore, model: str) -> Model:
+    return models.get(store, model)
+
+
+@router.delete("/models/{model}", status_code=204)
+def delete_model(request: Request, store: TheStore, model: str) -> None:
+    models.delete(store, model)
+    request.app.state.serving.forget(model)
+
+
+@router.get(
+    "/models/{model}/export",
+    response_class=Response,
+    responses={200: {"content": {"application/zip": {}}}},
+)
+def export_model(
+    store: TheStore, model: str, format: Literal["bundle", "onnx"] = "bundle"
+) -> StreamingResponse:
+    model_id = models.resolve(store, model)[0]
+    with _ONE_AT_A_TIME, models.folder(store, model_id) as bundle, store.disk.scratch() as scratch:
+        from adaptd.models import export  # loads torch
+
+        export.export_model(bundle, format, scratch / "model.zip", store.settings.model_options)
+        archive = (scratch / "model.zip").open("rb")  # stays readable once its folder is gone
+    headers = {
+        "Content-Disposition": f'attachment; filename="{model_id}-{format}.zip"',
+        "Content-Length": str(os.fstat(archive.fileno()).st_size),
+    }
+    return StreamingResponse(_chunks(archive), media_type="application/zip", headers=headers)
+
+
+@router.get("/aliases")
+def list_aliases(store: TheStore, limit: Limit = 100, cursor: Cursor = None) -> Page[Alias]:
+    return aliases.page(store, limit, cursor)
+
+
+@router.put("/aliases/{name}")
+def put_alias(store: TheStore, name: str, body: AliasRequest) -> Alias:
+    """Every `/predict` that starts after the answer uses the new model, on any API process."""
+    return aliases.put(store, name, body.model)
+
+
+@router.get("/aliases/{name}")
+def get_alias(store: TheStore, name: str) -> Alias:
+    return aliases.get(store, name)
+
+
+@router.delete("/aliases/{name}", status_code=204)
+def delete_alias(store: TheStore, name: str) -> None:
+    aliases.delete(store, name)
+
+
+def _import(store: Store, archive: BinaryIO) -> Model:
+    with _ONE_AT_A_TIME, store.disk.scratch() as scratch:
+        from adaptd.models import export  # loads torch
+
+        export.import_bundle(archive, scratch / "bundle", store.settings.max_unpacked_bytes)
+        with (
+            models.staged(store, scratch / "bundle", job_id=None) as model,
+            store.database.write() as connection,
+        ):
+            models.publish(connection, model)
+    return model
+
+
+def _chunks(file: BinaryIO) -> Iterator[bytes]:
+    with file:
+        while chunk := file.read(_CHUNK_BYTES):
+            yield chunk

@@ -1,0 +1,120 @@
+"""Connections, and the few things that SQLite and Postgres do differently."""
+
+import secrets
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import sqlalchemy as sql
+from sqlalchemy.dialects import postgresql, sqlite
+
+from adaptd.errors import InvalidInput, NotFound
+from adaptd.schemas import Page
+from adaptd.settings import Settings
+
+Item = TypeVar("Item")
+Row = sql.RowMapping
+
+# The database is down, restarting, locked, full or out of connections.
+UNAVAILABLE = (sql.exc.OperationalError, sql.exc.InterfaceError, sql.exc.TimeoutError)
+
+
+class Database:
+    def __init__(self, settings: Settings) -> None:
+        url = _url(settings)
+        self.is_sqlite = url.get_backend_name() == "sqlite"
+        self._stall_milliseconds = round(settings.lease_seconds * 1000)
+        self.engine = sql.create_engine(
+            url,
+            connect_args={"isolation_level": None, "timeout": 30}
+            if self.is_sqlite
+            else {"connect_timeout": 5, "tcp_user_timeout": 30_000},
+            pool_pre_ping=not self.is_sqlite,
+            hide_parameters=True,
+        )
+        if self.is_sqlite:
+            sql.event.listen(self.engine, "connect", _enforce_foreign_keys)
+        # Seconds since 1970. Leases use this clock, as machines may disagree about the time.
+        self.clock = sql.literal_column(
+            "((julianday('now') - 2440587.5) * 86400)"
+            if self.is_sqlite
+            else "date_part('epoch', clock_timestamp())",
+            sql.Double,
+        )
+
+    @contextmanager
+    def write(self) -> Iterator[sql.Connection]:
+        with self.engine.begin() as connection:
+            connection.exec_driver_sql(
+                # A transaction that reads first would fail at once if another wrote meanwhile.
+                "BEGIN IMMEDIATE"
+                if self.is_sqlite
+                # A frozen process must not keep its row locks.
+                else f"SET LOCAL idle_in_transaction_session_timeout = {self._stall_milliseconds}"
+            )
+            yield connection
+
+    def rows(self, query: sql.Executable, **values: object) -> Sequence[Row]:
+        with self.engine.connect() as connection:
+            return connection.execute(query, values).mappings().all()
+
+    def count(self, table: sql.Table, *conditions: sql.ColumnElement[bool]) -> int:
+        query = sql.select(sql.func.count().label("rows")).select_from(table).where(*conditions)
+        return self.rows(query)[0]["rows"]
+
+    def find(self, column: sql.Column[Any], value: str, noun: str) -> Row:
+        # Postgres answers a NUL with an error, not with no rows.
+        found = value.isprintable() and self.rows(column.table.select().where(column == value))
+        if not found:
+            raise missing(noun, value)
+        return found[0]
+
+    def page(
+        self,
+        table: sql.Table,
+        build: Callable[[Row], Item],
+        limit: int,
+        cursor: int | None,
+        *conditions: sql.ColumnElement[bool],
+    ) -> Page[Item]:
+        """Newest first. The cursor is a key, so a late page costs the same as the first."""
+        query = table.select().where(*conditions).order_by(table.c.seq.desc()).limit(limit + 1)
+        rows = self.rows(query if cursor is None else query.where(table.c.seq <= cursor))
+        following = str(rows[limit]["seq"]) if len(rows) > limit else None
+        return Page(items=[build(row) for row in rows[:limit]], next=following)
+
+    def upsert(self, table: sql.Table, key: list[str], changing: str) -> sql.Insert:
+        insert = (sqlite if self.is_sqlite else postgresql).insert(table)
+        return insert.on_conflict_do_update(
+            index_elements=key, set_={changing: insert.excluded[changing]}
+        )
+
+
+def new_id(kind: str) -> str:
+    return f"{kind}_{secrets.token_hex(8)}"
+
+
+def missing(noun: str, name: str) -> NotFound:
+    return NotFound(f"There is no {noun} {name[:200]!r}. It may have been deleted.")
+
+
+def _url(settings: Settings) -> sql.URL:
+    if settings.database_url is None:
+        settings.data_dir.mkdir(parents=True, exist_ok=True, mode=0o700)
+        return sql.URL.create("sqlite", database=str(settings.data_dir / "adaptd.db"))
+    refusal = InvalidInput(
+        "ADAPTD_DATABASE_URL must look like postgresql://user:password@host/name or sqlite:///path."
+    )
+    try:
+        url = sql.make_url(settings.database_url.get_secret_value())
+    except (sql.exc.ArgumentError, ValueError):
+        raise refusal from None
+    if url.get_backend_name() in ("postgres", "postgresql"):
+        return url.set(drivername="postgresql+psycopg")
+    if url.get_backend_name() != "sqlite" or not url.database:
+        raise refusal
+    return url
+
+
+def _enforce_foreign_keys(connection: Any, _record: object) -> None:
+    connection.execute("PRAGMA foreign_keys = ON")

@@ -1,0 +1,101 @@
+"""This machine's working folders: scratch space, and copies of what lives in S3.
+
+A folder in use carries a shared lock, which the system drops however its user dies. So any process
+may remove any folder that it can lock exclusively.
+"""
+
+import errno
+import fcntl
+import os
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from urllib.parse import quote, unquote
+
+
+class LocalDisk:
+    def __init__(self, root: Path, copy_bytes: int) -> None:
+        self._scratch, self._copies = root / "scratch", root / "copies"
+        self._copy_bytes = copy_bytes
+
+    @contextmanager
+    def scratch(self) -> Iterator[Path]:
+        self._scratch.mkdir(parents=True, exist_ok=True)
+        with ExitStack() as stack:
+            while not _lock(folder := Path(tempfile.mkdtemp(dir=self._scratch)), stack):
+                pass  # a sweep came between making and locking it
+            stack.callback(shutil.rmtree, folder, ignore_errors=True)
+            yield folder
+
+    @contextmanager
+    def copy(self, name: str, download: Callable[[Path], None]) -> Iterator[Path]:
+        """The folder that `download` fills, fetched only if it is not here already."""
+        folder = self._copies / quote(name, safe="")
+        with ExitStack() as stack:
+            if not _lock(folder, stack):
+                self._copies.mkdir(parents=True, exist_ok=True)
+                with self.scratch() as scratch:
+                    (fresh := scratch / "copy").mkdir()
+                    download(fresh)
+                    _lock(fresh, stack)
+                    try:
+                        fresh.rename(folder)
+                    except OSError:
+                        if not _lock(folder, stack):  # unless someone else fetched it first
+                            raise
+                self._trim()
+            os.utime(folder)
+            yield folder
+
+    def drop_copy(self, name: str) -> None:
+        self._remove_unused(self._copies / quote(name, safe=""))
+
+    def sweep(self, still_stored: Callable[[str], bool]) -> None:
+        """Removes what dead processes left, and copies of what has been deleted."""
+        for folder in self._scratch.glob("*"):
+            with ExitStack() as stack:
+                if _lock(folder, stack, exclusive=True):
+                    shutil.rmtree(folder, ignore_errors=True)
+        for folder in self._copies.glob("*"):
+            if not still_stored(unquote(folder.name)):
+                self._remove_unused(folder)
+        self._trim()
+
+    def _trim(self) -> None:
+        copies = []
+        for folder in self._copies.glob("*"):
+            with suppress(FileNotFoundError):
+                size = sum(file.stat().st_size for file in folder.rglob("*"))
+                copies.append((folder.stat().st_mtime, size, folder))
+        excess = sum(size for _, size, _ in copies) - self._copy_bytes
+        # The newest stays whatever its size, since its user may be about to read it.
+        for _, size, folder in sorted(copies)[:-1]:
+            if excess > 0 and self._remove_unused(folder):
+                excess -= size
+
+    def _remove_unused(self, folder: Path) -> bool:
+        with ExitStack() as stack:
+            if not _lock(folder, stack, exclusive=True):
+                return False
+            # Moved first, so that a crash cannot leave half a copy under its name.
+            folder.rename(stack.enter_context(self.scratch()) / "removed")
+            return True
+
+
+def is_disk_full(error: Exception) -> bool:
+    """By its words, which are all that libraries written in Rust or C keep of the cause."""
+    phrases = (os.strerror(errno.ENOSPC), os.strerror(errno.EDQUOT), "database or disk is full")
+    return any(phrase in str(error) for phrase in phrases)
+
+
+def _lock(folder: Path, stack: ExitStack, *, exclusive: bool = False) -> bool:
+    """Locks until `stack` closes. False if the folder is gone or, when exclusive, in use."""
+    try:
+        descriptor = os.open(folder, os.O_RDONLY)
+        stack.callback(os.close, descriptor)
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB if exclusive else fcntl.LOCK_SH)
+        return os.path.samestat(os.fstat(descriptor), folder.stat())
+    except (FileNotFoundError, BlockingIOError):
+        return False

@@ -1,0 +1,67 @@
+"""Keeps stored files and rows in step, across crashes.
+
+A prefix is listed as garbage before it is written and after its row is deleted. Only listed
+prefixes are ever removed, so pointing adaptd at the wrong database cannot empty the storage.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import structlog
+from sqlalchemy import Connection
+
+from adaptd.errors import Busy
+from adaptd.store.backends import Store
+from adaptd.store.database import UNAVAILABLE
+from adaptd.store.objects import StorageError
+from adaptd.store.tables import garbage
+
+log = structlog.get_logger(__name__)
+
+_NOW = 0
+_BATCH = 100
+
+
+@contextmanager
+def staged(store: Store, prefix: str, folder: Path) -> Iterator[None]:
+    """Stores `folder`. It is removed again unless a transaction in the block calls `keep`."""
+    due = store.database.clock + store.settings.abandoned_seconds
+    with store.database.write() as connection:
+        connection.execute(garbage.insert().values(prefix=prefix, due=due))
+    try:
+        store.objects.put_folder(prefix, folder)
+        yield
+    except BaseException:
+        with suppress(*UNAVAILABLE), store.database.write() as connection:
+            connection.execute(garbage.update().where(garbage.c.prefix == prefix).values(due=_NOW))
+        raise
+
+
+def keep(connection: Connection, prefix: str) -> None:
+    spared = garbage.delete().where(garbage.c.prefix == prefix, garbage.c.due > _NOW)
+    if not connection.execute(spared).rowcount:
+        raise Busy("Storing the files took longer than ADAPTD_ABANDONED_SECONDS. Try again.")
+
+
+def discard(connection: Connection, prefix: str) -> None:
+    connection.execute(garbage.insert().values(prefix=prefix, due=_NOW))
+
+
+def collect(store: Store) -> None:
+    """Removes what is due. Whatever fails stays listed for the next call."""
+    database = store.database
+    due = garbage.select().where(garbage.c.due < database.clock)
+    for row in database.rows(due.order_by(garbage.c.seq.desc()).limit(_BATCH)):
+        this = (garbage.c.seq == row["seq"]) & (garbage.c.prefix == row["prefix"])
+        with database.write() as connection:
+            # Once this commits, `keep` refuses the prefix.
+            if not connection.execute(garbage.update().where(this).values(due=_NOW)).rowcount:
+                continue
+        try:
+            store.objects.delete(row["prefix"])
+        except (StorageError, OSError) as error:
+            log.warning("files not removed yet", prefix=row["prefix"], cause=str(error))
+            return
+        with database.write() as connection:
+            connection.execute(garbage.delete().where(this))

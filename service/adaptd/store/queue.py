@@ -1,0 +1,70 @@
+"""The broker. It carries job ids and nothing else, so it may lose or repeat any message."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import structlog
+from celery import Celery
+from kombu.transport import sqlalchemy as sql_transport
+
+from adaptd.settings import Settings
+
+log = structlog.get_logger(__name__)
+
+RUN_JOB = "adaptd.run_job"
+_QUEUE = "adaptd"
+
+# This transport hands its options to SQLAlchemy, so the interval (1 s) cannot be one of them.
+sql_transport.Transport.polling_interval = 0.2
+
+
+class Queue:
+    def __init__(self, settings: Settings) -> None:
+        if settings.broker_url:
+            url = settings.broker_url.get_secret_value()
+        else:
+            settings.data_dir.mkdir(parents=True, exist_ok=True, mode=0o700)
+            url = f"sqla+sqlite:///{settings.data_dir / 'queue.db'}"
+        options: dict[str, Any] = {"max_retries": 0}
+        if url.startswith("redis"):
+            options |= {
+                "visibility_timeout": settings.visibility_seconds,
+                "socket_timeout": 5,
+                "socket_connect_timeout": 2,
+                "socket_keepalive": True,
+            }
+        self.celery = Celery("adaptd", set_as_current=False)
+        self.celery.conf.update(
+            broker_read_url=url,
+            broker_write_url=url,
+            broker_transport_options=options,
+            broker_connection_max_retries=None,
+            accept_content=["json"],
+            task_default_queue=_QUEUE,
+            task_acks_late=True,
+            task_ignore_result=True,
+            task_publish_retry=False,
+            worker_prefetch_multiplier=1,
+            worker_enable_remote_control=False,
+        )
+
+    def publish(self, job_ids: Iterable[str]) -> None:
+        """Never fails: the sweeper makes up for what does not arrive."""
+        try:
+            for job_id in job_ids:
+                self.celery.send_task(RUN_JOB, args=[job_id], ignore_result=True)
+        except Exception as error:
+            log.warning("the broker took no message", cause=repr(error))
+
+    def waiting(self) -> int | None:
+        """Messages that no worker has taken, or None if the broker does not answer."""
+        try:
+            with self.celery.pool.acquire(block=True) as connection:
+                return int(connection.default_channel.queue_declare(_QUEUE).message_count)
+        except Exception as error:
+            log.warning("the broker does not answer", cause=repr(error))
+            return None
+
+    def purge(self) -> None:
+        with self.celery.pool.acquire(block=True) as connection:
+            connection.default_channel.queue_purge(_QUEUE)

@@ -1,0 +1,147 @@
+"""The schema. Any change here needs a revision in migrations/versions."""
+
+from datetime import UTC, datetime
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Column,
+    DateTime,
+    Dialect,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    TypeDecorator,
+)
+
+
+class UtcTime(TypeDecorator[datetime]):
+    """SQLite returns naive times, and Postgres those of the session's zone."""
+
+    impl = DateTime(timezone=True)
+    cache_ok = True
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and (value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC))
+
+
+def _seq() -> Column[int]:
+    """Creation order, and the cursor of lists."""
+    return Column("seq", BigInteger().with_variant(Integer, "sqlite"), primary_key=True)
+
+
+def _job_id() -> Column[str]:
+    return Column("job_id", ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True)
+
+
+# SQLite can only alter a constraint that has a name.
+metadata = MetaData(
+    naming_convention={
+        "pk": "pk_%(table_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+    }
+)
+
+datasets = Table(
+    "datasets",
+    metadata,
+    _seq(),
+    Column("id", Text, nullable=False, unique=True),
+    Column("name", Text, nullable=False),
+    Column("summary", JSON, nullable=False),
+    Column("created_at", UtcTime, nullable=False),
+)
+
+models = Table(
+    "models",
+    metadata,
+    _seq(),
+    Column("id", Text, nullable=False, unique=True),
+    Column("name", Text),
+    Column("job_id", Text, unique=True),  # no foreign key: a model outlives its job
+    Column("modality", Text, nullable=False),
+    Column("labels", JSON, nullable=False),
+    Column("backbone", Text, nullable=False),
+    Column("method", Text),
+    Column("created_at", UtcTime, nullable=False),
+)
+
+aliases = Table(
+    "aliases",
+    metadata,
+    _seq(),
+    Column("name", Text, nullable=False, unique=True),
+    Column("model", ForeignKey("models.id"), nullable=False),
+)
+
+jobs = Table(
+    "jobs",
+    metadata,
+    _seq(),
+    Column("id", Text, nullable=False, unique=True),
+    Column("kind", Text, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("request", JSON, nullable=False),
+    Column("idempotency_key", Text, unique=True),
+    Column("fingerprint", Text),
+    Column("attempt", Integer, nullable=False, default=0),
+    Column("crashes", Integer, nullable=False, default=0),
+    Column("lease_expires", Double),  # by the database's clock
+    Column("stage", Text, nullable=False, default="queued"),
+    Column("fraction", Double, nullable=False, default=0),
+    Column("eta_seconds", Double),
+    Column("model_id", Text),
+    Column("error", JSON(none_as_null=True)),
+    Column("warnings", JSON, nullable=False, default=list),
+    Column("created_at", UtcTime, nullable=False),
+    Column("started_at", UtcTime),
+    Column("finished_at", UtcTime),
+    Column("run_seconds", Double),
+    Index("ix_jobs_status", "status", "seq"),
+)
+
+# What live jobs need. The foreign keys settle a race between posting a job and deleting its input.
+holds = Table(
+    "holds",
+    metadata,
+    _job_id(),
+    Column("dataset_id", ForeignKey("datasets.id"), primary_key=True),
+    Column("model_id", ForeignKey("models.id")),
+)
+
+events = Table(
+    "events",
+    metadata,
+    _job_id(),
+    Column("seq", Integer, primary_key=True),
+    Column("at", UtcTime, nullable=False),
+    Column("data", JSON, nullable=False),
+)
+
+checked_labels = Table(
+    "checked_labels",
+    metadata,
+    _job_id(),
+    Column("position", Integer, primary_key=True),
+    Column("label", Text, nullable=False),
+)
+
+workers = Table(
+    "workers",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("expires", Double, nullable=False),
+)
+
+garbage = Table(
+    "garbage",
+    metadata,
+    _seq(),
+    Column("prefix", Text, nullable=False),
+    Column("due", Double, nullable=False),
+)

@@ -1,0 +1,17 @@
+"""`python -m adaptd_worker`, which is what `adaptd worker` and `adaptd serve` run."""
+
+import sys
+
+from adaptd.errors import AdaptdError
+from adaptd_worker.child import start_fork_server
+
+# First of all, so that torch loads while the worker does.
+start_fork_server()
+
+from adaptd.settings import Settings  # noqa: E402
+from adaptd_worker.tasks import Worker  # noqa: E402
+
+try:
+    Worker(Settings()).run(until_input_closes="--until-input-closes" in sys.argv)
+except AdaptdError as error:
+    sys.exit(f"Error: {error.detail}")

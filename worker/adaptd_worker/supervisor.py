@@ -1,0 +1,151 @@
+"""One attempt at a job: fetch its inputs, watch its process, and record how it ended."""
+
+import threading
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+import structlog
+
+from adaptd.catalog.request import JobRequest
+from adaptd.datasets.text import clean_text
+from adaptd.errors import NotFound
+from adaptd.schemas import LIVE, Job, Notice
+from adaptd.store import datasets, garbage, jobs, models, states
+from adaptd.store.backends import Store
+from adaptd.store.database import UNAVAILABLE
+from adaptd.store.objects import StorageError
+from adaptd.store.sweeper import repeating
+from adaptd_worker.child import Child, Crashed, Done, Failed, as_failure
+from adaptd_worker.lease import TICK_SECONDS, Lease
+from adaptd_worker.orders import Checkpointed, Losses, PredictOrder, Progress, TrainOrder, Warned
+
+log = structlog.get_logger(__name__)
+
+
+class Supervisor:
+    def __init__(self, store: Store, attempt: states.Attempt, stopping: threading.Event) -> None:
+        self._store, self._attempt, self._stopping = store, attempt, stopping
+        self._lease = Lease(store, attempt)
+        self._checkpoint_key = f"{states.checkpoint_prefix(attempt.job_id)}/state"
+
+    def run(self) -> None:
+        try:
+            with repeating(self._lease.tick, TICK_SECONDS):
+                self._conclude(self._try())
+        except states.Superseded:
+            log.info("attempt dropped: the job was cancelled or went to another worker")
+            self._discard_late_checkpoint()
+
+    def _try(self) -> Done | Failed | Crashed | None:
+        """None if the worker is stopping. Done means that the results are published."""
+        try:
+            with ExitStack() as stack:
+                job = jobs.get(self._store, self._attempt.job_id)
+                order = self._prepare(job, stack)
+                ending = self._watch(order)
+                if isinstance(ending, Done):
+                    self._patiently(self._lease.write)
+                    self._publish(job, ending, order.out)
+                return ending
+        except states.Superseded:
+            raise
+        except Exception as error:
+            log.exception("the attempt was cut short")
+            cause = f"the worker could not read or write its data ({type(error).__name__})"
+            return as_failure(error) or Crashed(cause)
+
+    def _prepare(self, job: Job, stack: ExitStack) -> TrainOrder | PredictOrder:
+        store = self._store
+        scratch = stack.enter_context(store.disk.scratch())
+        (out := scratch / "out").mkdir()
+        cache, options = store.settings.cache / "features", store.settings.model_options
+
+        def dataset(dataset_id: str) -> Path:
+            return stack.enter_context(datasets.folder(store, dataset_id))
+
+        if job.kind == "predict":
+            bundle = stack.enter_context(models.folder(store, job.request["model"]))
+            return PredictOrder(bundle, dataset(job.request["dataset"]), out, cache, options)
+        request = JobRequest.model_validate(job.request)
+        checkpoint = scratch / "checkpoint"
+        if self._attempt.number > 1:
+            with suppress(FileNotFoundError):
+                store.objects.get(self._checkpoint_key, checkpoint)
+                log.info("resuming from a checkpoint")
+        sources = [dataset(source) for source in request.source_ids]
+        return TrainOrder(
+            request, sources, dataset(request.target), out, checkpoint, cache, options
+        )
+
+    def _watch(self, order: TrainOrder | PredictOrder) -> Done | Failed | Crashed | None:
+        limit = self._store.settings.max_job_seconds
+        with Child(order, self._store.settings) as child:
+            while not self._stopping.is_set():
+                if self._lease.lost:
+                    raise states.Superseded
+                if self._lease.seconds > limit:
+                    return Failed(
+                        "time_limit",
+                        f"The job ran past the limit of {limit:g} s (ADAPTD_MAX_JOB_SECONDS). "
+                        "Train fewer steps or blocks, or raise the limit.",
+                    )
+                match message := child.receive(TICK_SECONDS):
+                    case Progress() | Losses() | Warned():
+                        self._lease.note(message)
+                    case Checkpointed() if isinstance(order, TrainOrder):
+                        self._save_checkpoint(order.checkpoint)
+                    case Done() | Failed() | Crashed():
+                        return message
+        return None
+
+    def _save_checkpoint(self, checkpoint: Path) -> None:
+        try:
+            self._store.objects.put(self._checkpoint_key, checkpoint)
+            log.info("checkpoint stored")
+        except (StorageError, OSError) as error:  # only a retry would miss it
+            log.warning("checkpoint not stored", cause=str(error))
+
+    def _publish(self, job: Job, done: Done, out: Path) -> None:
+        store, attempt = self._store, self._attempt
+        with ExitStack() as stack:
+            model = None
+            if job.kind == "adapt":
+                bundle = (out / "bundle").rename(out.with_name("bundle"))
+                model = stack.enter_context(models.staged(store, bundle, job.id))
+            stack.enter_context(garbage.staged(store, attempt.results_prefix, out))
+            request = done.request or job.request
+            self._patiently(lambda: states.succeed(store, attempt, request, model))
+
+    def _conclude(self, ending: Done | Failed | Crashed | None) -> None:
+        store, attempt = self._store, self._attempt
+        if isinstance(ending, Done):
+            return
+        self._patiently(self._lease.write)
+        if isinstance(ending, Failed):
+            error = Notice(code=ending.code, message=clean_text(ending.message))
+            self._patiently(lambda: states.fail(store, attempt, error))
+        # A service manager may signal every process at once, and that is no crash.
+        elif ending is None or self._stopping.is_set():
+            self._patiently(lambda: states.hand_back(store, attempt))
+        else:
+            self._patiently(lambda: states.crash(store, attempt, ending.cause))
+
+    def _patiently(self, write: Callable[[], None]) -> None:
+        """Waits out a database restart, rather than throw finished work away."""
+        while True:
+            try:
+                return write()
+            except UNAVAILABLE:
+                if self._stopping.is_set():
+                    raise
+                time.sleep(1)
+
+    def _discard_late_checkpoint(self) -> None:
+        """This attempt may have stored one after the job's end had removed the last."""
+        with suppress(NotFound):
+            if jobs.get(self._store, self._attempt.job_id).status in LIVE:
+                return
+        with self._store.database.write() as connection:
+            garbage.discard(connection, states.checkpoint_prefix(self._attempt.job_id))
