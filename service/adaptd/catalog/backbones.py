@@ -65,8 +65,8 @@ def _suggest(name: str, family: Family, summary: str, *, default: bool = False) 
 
 DEFAULT_IMAGE = "google/siglip-base-patch16-224"
 DEFAULT_ENGLISH = "intfloat/e5-base-v2"
-DEFAULT_MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-RESNET_50 = "timm/resnet50.a1_in1k"
+DEFAULT_MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-mpnet-base-v2"
+RESNET_50 = "timm/resnet50.tv_in1k"
 BERT_BASE = "google-bert/bert-base-uncased"
 
 SUGGESTED = {

@@ -21,7 +21,7 @@ def _attend(
     dropout: float = 0.0,
     **_: Any,
 ) -> tuple[Tensor, None]:
-    """[items, heads, tokens, width] → [items, tokens, heads, width]. `mask` is true on real keys."""
+    """[items, heads, tokens, width] → [items, tokens, heads, width]; `mask` marks real keys."""
     if query.is_cpu and query.dtype == torch.bfloat16:
         # torch's fused CPU kernel leaves the bf16 instructions unused without AMX.
         scores = (query * scaling).contiguous() @ key.contiguous().mT

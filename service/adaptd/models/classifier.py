@@ -35,11 +35,11 @@ class Prediction:
 class SharedBackbone:
     """The frozen parts and the reader, which any number of models can use."""
 
-    def __init__(self, backbone: Backbone, preprocessing: Preprocessing, hardware: Hardware):
+    def __init__(self, backbone: Backbone, preprocessing: Preprocessing, options: ModelOptions):
         self.backbone = backbone
-        self.hardware = hardware
-        self.read = make_reader(preprocessing, backbone.folder)
-        self.parts = freeze(backbone.load_parts(preprocessing), hardware)
+        self.hardware = Hardware.set_up(options)
+        self.read = make_reader(preprocessing, backbone.folder, options.max_pixels)
+        self.parts = freeze(backbone.load_parts(preprocessing), self.hardware)
         self.bytes = _bytes_of(self.parts)
 
 
@@ -62,8 +62,7 @@ class Classifier:
                 return cls.load(unpacked, options)
         manifest = read_manifest(folder)
         backbone = Backbone.of_bundle(manifest.backbone, folder, options)
-        hardware = Hardware.set_up(options)
-        return cls(folder, manifest, SharedBackbone(backbone, manifest.preprocessing, hardware))
+        return cls(folder, manifest, SharedBackbone(backbone, manifest.preprocessing, options))
 
     def predict(self, items: Sequence[str | PathLike[str] | bytes]) -> list[Prediction]:
         """Items are texts, or images as paths or bytes."""

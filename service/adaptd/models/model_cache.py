@@ -7,7 +7,6 @@ from pathlib import Path
 
 from adaptd.models.backbone import Backbone
 from adaptd.models.classifier import Classifier, SharedBackbone
-from adaptd.models.hardware import Hardware
 from adaptd.models.manifest import BACKBONE_FOLDER, Manifest, read_manifest
 from adaptd.models.options import ModelOptions
 
@@ -16,7 +15,6 @@ class ModelCache:
     def __init__(self, options: ModelOptions, fetch_bundle: Callable[[str], Path]) -> None:
         self._options = options
         self._fetch_bundle = fetch_bundle
-        self._hardware = Hardware.set_up(options)
         self._models: OrderedDict[str, Classifier] = OrderedDict()
         self._lock = threading.Lock()
 
@@ -49,14 +47,14 @@ class ModelCache:
         return sum(m.bytes for m in self._models.values()) + sum(b.bytes for b in backbones)
 
     def _backbone_for(self, manifest: Manifest, folder: Path) -> SharedBackbone:
-        # An imported bundle brings its own tokenizer and configuration, and takes them when deleted.
+        # An imported bundle brings its own tokenizer and configuration, so it shares with no other.
         if not (folder / BACKBONE_FOLDER).is_dir():
             with self._lock:
                 for model in self._models.values():
                     if _same_backbone(model, manifest):
                         return model.shared
         backbone = Backbone.of_bundle(manifest.backbone, folder, self._options)
-        return SharedBackbone(backbone, manifest.preprocessing, self._hardware)
+        return SharedBackbone(backbone, manifest.preprocessing, self._options)
 
 
 def _same_backbone(model: Classifier, manifest: Manifest) -> bool:

@@ -3,12 +3,14 @@
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, Field, PositiveInt
+from pydantic import Field, PositiveInt
+
+from adaptd.datasets.limits import PixelLimit
 
 GIB = 1024**3
 
 
-class ModelOptions(BaseModel):
+class ModelOptions(PixelLimit):
     device: str = Field(
         "auto", description="`auto` takes a GPU if there is one; or `cpu`, `cuda:1`"
     )

@@ -71,7 +71,7 @@ class _AnySizeEmbeddings(_Wrapper):
         return self.inner(pixels, interpolate_pos_encoding=True).contiguous()
 
 
-class _FirstToken(nn.Module):
+class FirstToken(nn.Module):
     def forward(self, tokens: Tensor, mask: Tensor | None = None) -> Tensor:
         return tokens[:, 0]
 
@@ -131,10 +131,10 @@ def _image_parts(
             stem, top = [_AnySizeEmbeddings(model.embeddings)], [model.post_layernorm, model.head]
             return stem, map(_MaskedBlock, model.encoder.layers), top
         case Family.DINOV2:
-            top = [_FirstToken(), model.layernorm]
+            top = [FirstToken(), model.layernorm]
             return [model.embeddings], map(Block, model.encoder.layer), top
         case Family.VIT:
-            stem, top = [_AnySizeEmbeddings(model.embeddings)], [_FirstToken(), model.layernorm]
+            stem, top = [_AnySizeEmbeddings(model.embeddings)], [FirstToken(), model.layernorm]
             return stem, map(Block, model.layers), top
         case Family.TIMM_OTHER:
             return [model], [], []
@@ -143,7 +143,7 @@ def _image_parts(
 
 
 def _text_parts(model: Any, family: Family, preprocessing: TextPreprocessing) -> Segment:
-    top = _MeanToken() if preprocessing.pooling == "mean" else _FirstToken()
+    top = _MeanToken() if preprocessing.pooling == "mean" else FirstToken()
     if family == Family.OTHER_TEXT:
         return Segment([_WholeTextModel(model), top])
     encoder = model.transformer if family == Family.DISTILBERT else model.encoder

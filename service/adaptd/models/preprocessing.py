@@ -23,15 +23,18 @@ _LONGEST_DEFAULT = 512
 
 
 class ImageReader:
-    def __init__(self, preprocessing: ImagePreprocessing) -> None:
+    def __init__(self, preprocessing: ImagePreprocessing, max_pixels: int) -> None:
         self._preprocessing = preprocessing
+        self._max_pixels = max_pixels
 
     def __call__(self, contents: Sequence[bytes]) -> list[Tensor]:
         """uint8 [3, size, size] for each image."""
         images = []
         for position, content in enumerate(contents):
             try:
-                image = decode_image(content, at_least=self._preprocessing.resize)
+                image = decode_image(
+                    content, at_least=self._preprocessing.resize, max_pixels=self._max_pixels
+                )
             except InvalidInput as error:
                 raise UnreadableItem(error.detail, position=position) from error
             images.append(torch.from_numpy(np.array(self._fit(image))).permute(2, 0, 1))
@@ -75,10 +78,12 @@ class TextReader:
         return [encoding.ids for encoding in self._tokenizer.encode_batch_fast(texts)]
 
 
-def make_reader(preprocessing: Preprocessing, folder: Path) -> ImageReader | TextReader:
+def make_reader(
+    preprocessing: Preprocessing, folder: Path, max_pixels: int
+) -> ImageReader | TextReader:
     if isinstance(preprocessing, TextPreprocessing):
         return TextReader(preprocessing, folder)
-    return ImageReader(preprocessing)
+    return ImageReader(preprocessing, max_pixels)
 
 
 def read_preprocessing(

@@ -14,7 +14,7 @@ from timm.layers import Attention
 from timm.models.vision_transformer import Block as TimmBlock
 from torch import Tensor, nn
 
-from adaptd.models.parts import Segment, _FirstToken
+from adaptd.models.parts import Segment, FirstToken
 
 
 @dataclass(frozen=True)
@@ -75,6 +75,6 @@ class ClassRow:
 
 def _reads_first_token(top: nn.Module) -> bool:
     return any(
-        isinstance(module, _FirstToken) or getattr(module, "first_token", False)
+        isinstance(module, FirstToken) or getattr(module, "first_token", False)
         for module in top.modules()
     )

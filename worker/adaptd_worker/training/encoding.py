@@ -1,6 +1,7 @@
 """Takes items through the frozen prefix, once each, whatever dataset they arrive in."""
 
 import hashlib
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -48,7 +49,8 @@ class Encoder:
 
     @cached_property
     def read(self) -> ImageReader | TextReader:
-        return make_reader(self.preprocessing, self.backbone.folder)
+        # Stored images met the pixel limit when they were uploaded.
+        return make_reader(self.preprocessing, self.backbone.folder, max_pixels=sys.maxsize)
 
     @cached_property
     def _parts(self) -> Segment:
