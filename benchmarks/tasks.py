@@ -1,0 +1,116 @@
+"""The grid of tasks: every ordered pair of domains in a set, with the target in three forms.
+
+The data folder holds SET/DOMAIN.zip (class folders) or SET/DOMAIN.csv (`text,label`).
+"""
+
+import argparse
+import csv
+import math
+import zipfile
+from collections import Counter
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from functools import cache
+from itertools import permutations
+from pathlib import Path
+
+FORMS = ("full", "skew", "partial")
+
+
+@dataclass(frozen=True)
+class Item:
+    content: bytes | str  # an image file or a text
+    label: str
+
+
+@dataclass(frozen=True)
+class Task:
+    source_file: Path
+    target_file: Path
+    form: str
+
+    @property
+    def group(self) -> str:
+        return f"{self.source_file.parent.name} {self.form}"
+
+    @property
+    def name(self) -> str:
+        folder = self.source_file.parent.name
+        return f"{folder}/{self.source_file.stem}-{self.target_file.stem}/{self.form}"
+
+    @property
+    def source(self) -> list[Item]:
+        return read_domain(self.source_file)
+
+    @property
+    def target(self) -> list[Item]:
+        items = read_domain(self.target_file)
+        counts = Counter(item.label for item in items)
+        room = {
+            label: _kept(self.form, number, len(counts), counts[label])
+            for number, label in enumerate(sorted(counts))
+        }
+        kept = []
+        for item in items:
+            if room[item.label]:
+                room[item.label] -= 1
+                kept.append(item)
+        return kept
+
+
+def _kept(form: str, number: int, classes: int, count: int) -> int:
+    if form == "skew":
+        return math.ceil(round(count * 0.1 ** (number / (classes - 1)), 9))
+    if form == "partial":
+        return count if number < max(2, classes // 3) else 0
+    return count
+
+
+@cache
+def read_domain(file: Path) -> list[Item]:
+    if file.suffix == ".csv":
+        with file.open(newline="", encoding="utf-8") as table:
+            return [Item(row["text"], row["label"]) for row in csv.DictReader(table)]
+    with zipfile.ZipFile(file) as archive:
+        names = [name for name in archive.namelist() if not name.endswith("/")]
+        return [Item(archive.read(name), name.split("/")[0]) for name in names]
+
+
+def write_upload(items: list[Item], stem: Path, *, labelled: bool) -> Path:
+    """Without `labelled`, nothing in the file tells an item's class."""
+    if isinstance(items[0].content, str):
+        with stem.with_suffix(".csv").open("w", newline="", encoding="utf-8") as table:
+            rows = [("text", "label"), *((item.content, item.label) for item in items)]
+            csv.writer(table).writerows(row if labelled else row[:1] for row in rows)
+        return stem.with_suffix(".csv")
+    with zipfile.ZipFile(stem.with_suffix(".zip"), "w") as archive:
+        for number, item in enumerate(items):
+            folder = f"{item.label}/" if labelled else ""
+            archive.writestr(f"{folder}{number:06}.jpg", item.content)
+    return stem.with_suffix(".zip")
+
+
+def add_task_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("data", type=Path, help="the folder of data sets")
+    parser.add_argument(
+        "--tasks",
+        nargs="+",
+        default=["*"],
+        help="patterns for SET/SOURCE-TARGET/FORM, such as 'office31/*/full'",
+    )
+    parser.add_argument(
+        "--runs", type=Path, default=Path("benchmark-runs"), help="keeps results and caches"
+    )
+
+
+def find_tasks(data: Path, patterns: list[str]) -> list[Task]:
+    tasks = []
+    for folder in sorted(path for path in data.iterdir() if path.is_dir()):
+        files = sorted([*folder.glob("*.zip"), *folder.glob("*.csv")])
+        for form in FORMS:
+            for source, target in permutations(files, 2):
+                task = Task(source, target, form)
+                wanted = any(fnmatchcase(task.name, pattern) for pattern in patterns)
+                if wanted and (form != "partial" or len({i.label for i in task.source}) > 2):
+                    tasks.append(task)
+    return tasks
