@@ -44,7 +44,7 @@ def encode(task: Task, settings: Settings) -> tuple[Features, list[int], list[st
             name = default_text_backbone(data.source.items, data.target)
         backbone = Backbone.fetch(name, settings)
         preprocessing = read_preprocessing(name, backbone.folder, backbone.family, InputOptions())
-        cache = FeatureCache(settings.cache_dir, settings.feature_cache_bytes)
+        cache = FeatureCache(settings.cache / "features", settings.feature_cache_bytes)
         encoder = Encoder(backbone, preprocessing, Hardware.set_up(settings), cache)
         row_of = {digest: row for row, digest in enumerate(data.target.digests)}
         rows = [row_of[digest] for digest in data.target_dataset.digests]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from adaptd.catalog.backbones import BERT_BASE, Modality
+from adaptd.catalog.backbones import BERT_BASE, RESNET_50, Modality
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,7 @@ class PaperRecipe:
 
 Recipes = dict[Modality, PaperRecipe]
 
-_TORCHVISION_RESNET_50 = "timm/resnet50.tv_in1k"
+
 _DEIT_SMALL = "timm/deit_small_distilled_patch16_224.fb_in1k"
 
 _CST = {
@@ -33,7 +33,7 @@ _CST = {
 CST: Recipes = {
     # The authors' Office-Home run. Their 0.015 weighs a sum over its 65 classes; ours is a mean.
     "image": PaperRecipe(
-        _TORCHVISION_RESNET_50,
+        RESNET_50,
         _CST
         | {
             "epochs": 30,
@@ -79,14 +79,10 @@ _AFN = {
     "dropout": 0.5,
 }
 SAFN: Recipes = {
-    "image": PaperRecipe(
-        _TORCHVISION_RESNET_50, _AFN | {"epochs": 100, "norm_step": 1.0, "entropy_weight": 0.1}
-    )
+    "image": PaperRecipe(RESNET_50, _AFN | {"epochs": 100, "norm_step": 1.0, "entropy_weight": 0.1})
 }
 HAFN: Recipes = {
-    "image": PaperRecipe(
-        _TORCHVISION_RESNET_50, _AFN | {"source_epochs": 60, "epochs": 60, "radius": 25.0}
-    )
+    "image": PaperRecipe(RESNET_50, _AFN | {"source_epochs": 60, "epochs": 60, "radius": 25.0})
 }
 
 # The paper has no code; these are the settings of its predecessor, AAD.
