@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from adaptd.errors import InvalidInput
+
 if TYPE_CHECKING:
     from adaptd.settings import Settings
 
@@ -19,20 +21,38 @@ data_dir_option = click.option(
 
 def load_settings(options: dict[str, Any]) -> "Settings":
     """Options that were given override the ADAPTD_* environment variables."""
+    from pydantic import ValidationError
+
     from adaptd.settings import Settings
 
-    return Settings(**{name: value for name, value in options.items() if value is not None})
+    try:
+        return Settings(**{name: value for name, value in options.items() if value is not None})
+    except ValidationError as error:
+        # Values are left out: they may be secrets.
+        problems = (
+            "".join(f"ADAPTD_{name}: ".upper() for name in problem["loc"][:1]) + problem["msg"]
+            for problem in error.errors()
+        )
+        raise InvalidInput("; ".join(problems), code="invalid_setting") from error
+    except ValueError as error:
+        raise InvalidInput(str(error), code="invalid_setting") from error
 
 
 @click.command()
 @host_option
 @port_option
 @data_dir_option
-def serve(**options: Any) -> None:
+@click.option("--until-unused", is_flag=True, hidden=True)  # how adaptd.embedded starts it
+def serve(until_unused: bool, **options: Any) -> None:
     """Run the API and one worker, with no other server needed."""
     import adaptd.serve
+    from adaptd.embedded import announce, stop_when_unused
 
-    adaptd.serve.serve(load_settings(options))
+    settings = load_settings(options)
+    with announce(settings):
+        if until_unused:
+            stop_when_unused(settings.data_dir)
+        adaptd.serve.serve(settings)
 
 
 @click.command()

@@ -1,0 +1,119 @@
+"""What commands print. Results go to standard output; progress and warnings to standard error."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import datetime, timedelta
+from typing import Any
+
+import click
+from pydantic_core import to_json
+from rich.cells import cell_len, set_cell_size
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+
+from adaptd.client import Client
+from adaptd.report import Interval, Report
+from adaptd.schemas import Job
+
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+
+
+def visible(text: str) -> str:
+    """Names and labels come from data, so they must not be able to steer the terminal."""
+    return _CONTROL_CHARACTERS.sub(lambda match: repr(match[0])[1:-1], text)
+
+
+class Display:
+    def __init__(self, as_json: bool) -> None:
+        self._as_json = as_json
+        self._console = Console(stderr=True)
+
+    def result(self, document: Any, *lines: str) -> None:
+        """Prints `document` for scripts, or `lines` for people."""
+        if self._as_json:
+            click.echo(to_json(document, indent=2).decode())
+        else:
+            click.echo("\n".join(map(visible, lines)))
+
+    def table(self, items: Iterable[Any], *fields: str) -> None:
+        items = list(items)
+        rows = [[field.upper() for field in fields]]
+        rows += [[_cell(getattr(item, field)) for field in fields] for item in items]
+        widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+        self.result(items, *("  ".join(map(set_cell_size, row, widths)).rstrip() for row in rows))
+
+    def note(self, text: str) -> None:
+        click.echo(visible(text), err=True)
+
+    def warn(self, warnings: Sequence[Any]) -> None:
+        for warning in warnings:
+            self.note(f"Warning: {warning.message}")
+
+    @contextmanager
+    def transfer(self, title: str) -> Iterator[Callable[[int, int], None]]:
+        with self._bar(title) as update:
+            yield lambda done, total: update(completed=done, total=total)
+
+    def follow(self, client: Client, job_id: str) -> Job:
+        """Waits for a job with a bar on a terminal, and with a line per stage elsewhere."""
+        stages: list[str] = []
+        with self._bar("queued") as update:
+
+            def show(job: Job) -> None:
+                stage = job.progress.stage or job.status
+                seconds = job.progress.eta_seconds
+                left = f"{timedelta(seconds=round(seconds))} left" if seconds else ""
+                update(description=stage, completed=job.progress.fraction, total=1, left=left)
+                if stage not in stages and not self._console.is_terminal:
+                    stages.append(stage)
+                    self.note(f"{job.progress.fraction:4.0%} {stage}")
+
+            job = client.wait(job_id, show)
+        self.warn(job.warnings)
+        return job
+
+    @contextmanager
+    def _bar(self, title: str) -> Iterator[Callable[..., None]]:
+        progress = Progress(
+            TextColumn("{task.description}", markup=False),
+            BarColumn(),
+            TaskProgressColumn(),
+            TextColumn("{task.fields[left]}"),
+            console=self._console,
+            transient=True,
+            refresh_per_second=4,
+            disable=not self._console.is_terminal,
+        )
+        with progress:
+            task = progress.add_task(visible(title), total=None, left="")
+            yield lambda **changes: progress.update(task, **changes)
+
+
+def describe_report(report: Report) -> list[str]:
+    mix = sorted(report.class_mix.items(), key=lambda entry: -entry[1])
+    shares = [f"{label} {share:.0%}" for label, share in mix[:6]]
+    if len(mix) > len(shares):
+        shares.append(f"and {len(mix) - len(shares)} more")
+    lines = [
+        f"Verdict: {report.verdict}. {report.reason}",
+        f"Estimated accuracy: {_interval(report.estimated_accuracy)}",
+    ]
+    if measured := report.measured:
+        lines.append(
+            f"Measured accuracy: {_interval(measured.accuracy_interval)}; "
+            f"without adaptation {measured.source_only_accuracy:.1%}"
+        )
+    return [*lines, f"Shift: {report.shift.level}", f"Class mix: {', '.join(shares)}"]
+
+
+def _interval(interval: Interval) -> str:
+    return f"{interval.value:.1%} (90% interval {interval.low:.1%} to {interval.high:.1%})"
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, datetime):
+        return f"{value.astimezone():%Y-%m-%d %H:%M}"
+    if isinstance(value, float):
+        return f"{value:.3f}"
+    return "-" if value is None else visible(str(value))

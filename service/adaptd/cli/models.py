@@ -1,0 +1,101 @@
+"""Commands on one model."""
+
+import mimetypes
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+import click
+
+from adaptd.cli.connection import with_client
+from adaptd.cli.files import EXISTING, Destination, column_options, refuse_overwriting, upload_path
+from adaptd.cli.jobs import show_predictions
+from adaptd.cli.run import discard, follow_own_job
+
+if TYPE_CHECKING:
+    from adaptd.cli.display import Display
+    from adaptd.client import Client
+
+
+@click.command()
+@click.argument("model")
+@click.argument("paths", metavar="[PATH]...", nargs=-1, type=EXISTING)
+@click.option("--text", "texts", multiple=True, help="A text to label. Repeatable.")
+@click.option("--out", type=Destination(), help="Write the predictions here, as CSV.")
+@column_options("text", "id")
+@with_client()
+def predict(
+    client: "Client",
+    display: "Display",
+    model: str,
+    paths: tuple[Path, ...],
+    texts: tuple[str, ...],
+    out: Path | None,
+    **columns: str | None,
+) -> None:
+    """Label new items with MODEL, an id or an alias.
+
+    Give image files, or --text, or one folder, archive or table, which a worker labels.
+    """
+    if bool(paths) == bool(texts):
+        raise click.UsageError("Give either files or --text.")
+    refuse_overwriting(out, *paths)
+    if len(paths) == 1 and not _is_image(paths[0]):
+        model_id = client.model(model).id
+        with ExitStack() as undo:
+            dataset = upload_path(client, display, paths[0], **columns)
+            undo.callback(discard, client, dataset.id)
+            job = follow_own_job(client, display, client.predict_dataset(model_id, dataset.id))
+            show_predictions(client, display, job.id, out)
+        return
+    predictions = (
+        client.predict_texts(model, texts) if texts else client.predict_images(model, paths)
+    )
+    if out:
+        from adaptd.predictions_csv import csv_lines
+
+        rows = ((row.id, row.label, row.confidence) for row in predictions)
+        out.write_text("".join(csv_lines(rows)), encoding="utf-8", newline="")
+        display.result({"out": out}, f"Predictions: {out}")
+    else:
+        display.table(predictions, "id", "label", "confidence")
+
+
+def _is_image(path: Path) -> bool:
+    return path.is_file() and (mimetypes.guess_type(path)[0] or "").startswith("image/")
+
+
+@click.command()
+@click.argument("model")
+@click.option("--out", type=Destination(), required=True, help="The zip file to write.")
+@click.option(
+    "--format", type=click.Choice(["bundle", "onnx"]), default="bundle", show_default=True
+)
+@with_client()
+def export(
+    client: "Client", display: "Display", model: str, out: Path, format: Literal["bundle", "onnx"]
+) -> None:
+    """Save MODEL as a zip that predicts without the service."""
+    with display.transfer(f"Exporting {model}"):
+        client.export(model, out, format)
+    display.result({"out": out}, f"Exported: {out}")
+
+
+@click.command("import")
+@click.argument("bundle", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@with_client(creates_data=True)
+def import_bundle(client: "Client", display: "Display", bundle: Path) -> None:
+    """Add a model from an exported bundle."""
+    with display.transfer(f"Uploading {bundle}") as on_progress:
+        model = client.import_model(bundle, on_progress)
+    display.result(model, f"Model: {model.id}")
+
+
+@click.command()
+@click.argument("name")
+@click.argument("model")
+@with_client()
+def alias(client: "Client", display: "Display", name: str, model: str) -> None:
+    """Point the stable NAME at MODEL."""
+    alias = client.set_alias(name, model)
+    display.result(alias, f"{alias.name} is {alias.model}")
