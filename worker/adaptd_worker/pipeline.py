@@ -36,11 +36,6 @@ from adaptd_worker.training.items import Items
 from adaptd_worker.training.language import default_text_backbone
 from adaptd_worker.training.loop import diverged, run_stages
 
-LOWER_MEMORY = (
-    "Lower params.batch_size, params.image_size or params.max_tokens, "
-    "or set trainable_blocks to fewer blocks."
-)
-
 
 @contextmanager
 def _explaining_out_of_memory() -> Iterator[None]:
@@ -49,7 +44,11 @@ def _explaining_out_of_memory() -> Iterator[None]:
     except (RuntimeError, MemoryError) as error:
         known = isinstance(error, torch.OutOfMemoryError | MemoryError)
         if known or "can't allocate memory" in str(error):
-            raise TrainingFailed(f"Out of memory. {LOWER_MEMORY}", code="out_of_memory") from error
+            raise TrainingFailed(
+                "Out of memory. Lower params.batch_size, params.image_size or params.max_tokens, "
+                "or set trainable_blocks to fewer blocks.",
+                code="out_of_memory",
+            ) from error
         raise
 
 
