@@ -4,7 +4,7 @@ import { askForKey, keyHeader } from "./key.js";
 
 const UNREACHABLE = "The service did not answer. Check that adaptd is running, then try again.";
 
-export class ApiError extends Error {
+class ApiError extends Error {
   /** `status` is 0 when no answer came. */
   constructor(status, body = "") {
     super(status === 0 ? UNREACHABLE : problemDetail(status, body));
@@ -21,11 +21,10 @@ function problemDetail(status, body) {
   }
 }
 
-async function send(method, path, body, extraHeaders = {}) {
+async function send(method, path, body) {
   const isJson = body !== undefined && !(body instanceof FormData);
   const key = keyHeader();
-  const headers = { ...key, ...extraHeaders };
-  if (isJson) headers["Content-Type"] = "application/json";
+  const headers = isJson ? { ...key, "Content-Type": "application/json" } : key;
   const response = await fetch(path, {
     method,
     headers,
@@ -35,7 +34,7 @@ async function send(method, path, body, extraHeaders = {}) {
   });
   if (response.status === 401) {
     await askForKey(key);
-    return send(method, path, body, extraHeaders);
+    return send(method, path, body);
   }
   if (!response.ok) throw new ApiError(response.status, await response.text());
   return response;
@@ -43,13 +42,27 @@ async function send(method, path, body, extraHeaders = {}) {
 
 export const get = async (path) => (await send("GET", path)).json();
 export const getBlob = async (path) => (await send("GET", path)).blob();
-export const post = async (path, body, headers) => (await send("POST", path, body, headers)).json();
+export const post = async (path, body) => (await send("POST", path, body)).json();
 export const put = async (path, body) => (await send("PUT", path, body)).json();
 export const remove = (path) => send("DELETE", path);
 
 /** Like `get`, but null for something that has been deleted. */
 export const getIfPresent = (path) =>
   get(path).catch((error) => (error.status === 404 ? null : Promise.reject(error)));
+
+export const getPage = (path, cursor) =>
+  get(`${path}${path.includes("?") ? "&" : "?"}cursor=${encodeURIComponent(cursor)}`);
+
+/** Every item of a list, however many pages that takes. */
+export async function getAll(path) {
+  let page = await get(path);
+  const { items } = page;
+  while (page.next !== null) {
+    page = await getPage(path, page.next);
+    items.push(...page.items);
+  }
+  return items;
+}
 
 /** Post a form and report the fraction sent, which `fetch` cannot do. */
 export function upload(path, form, onProgress, signal) {

@@ -1,6 +1,7 @@
 // Shows the page that the URL's fragment names.
 
 import { fill, html } from "./dom.js";
+import { keyHeader } from "./key.js";
 import { datasetPage, datasetsPage } from "./pages/datasets.js";
 import { jobPage } from "./pages/job.js";
 import { jobsPage } from "./pages/jobs.js";
@@ -60,9 +61,11 @@ async function navigate() {
   if (signal.aborted) return;
   fill(main, content);
   main.ariaBusy = null;
+  // A link cannot carry the key, which the API's own documentation needs too.
+  document.querySelector('a[href="docs"]').hidden = "Authorization" in keyHeader();
   document.title = `${main.querySelector("h1").textContent} · adaptd`;
   scrollTo(0, 0);
-  (main.querySelector("[autofocus]") ?? main).focus({ preventScroll: true });
+  main.focus({ preventScroll: true });
 }
 
 addEventListener("hashchange", navigate);

@@ -1,21 +1,17 @@
 // A job's events, and the loss curves drawn from them.
 
-import { get } from "../api.js";
+import { getAll } from "../api.js";
 import { curve } from "../charts/curve.js";
 import { html } from "../dom.js";
 import { words } from "../format.js";
 import { card } from "../parts/layout.js";
+import { stageTitle } from "./status.js";
 
 /** Append what has happened since the last of `events`. Resolves to whether anything has. */
 export async function catchUp(jobId, events) {
-  const known = events.length;
-  let page;
-  do {
-    const after = events.length > 0 ? `?after=${events.at(-1).seq}` : "";
-    page = await get(`jobs/${jobId}/events${after}`);
-    events.push(...page.items);
-  } while (page.next !== null && page.items.length > 0);
-  return events.length > known;
+  const news = await getAll(`jobs/${jobId}/events?after=${events.at(-1)?.seq ?? 0}`);
+  for (const event of news) events.push(event);
+  return news.length > 0;
 }
 
 function stageCurves(events) {
@@ -29,7 +25,7 @@ function stageCurves(events) {
   });
 }
 
-export function lossesCard(events) {
+export function lossesCard(events, methodTitle) {
   const losses = events.filter((event) => event.type === "losses");
   const stages = [...Map.groupBy(losses, (event) => event.stage)];
   return (
@@ -38,7 +34,7 @@ export function lossesCard(events) {
       "Loss curves",
       "A loss is an error that training works to lower. Most should fall and then level off.",
       stages.map(([stage, ofStage]) => [
-        html.h3(words(stage)),
+        html.h3(stageTitle(stage, methodTitle)),
         html.div({ class: "curves" }, stageCurves(ofStage)),
       ]),
     )

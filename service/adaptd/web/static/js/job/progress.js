@@ -2,11 +2,12 @@
 
 import { get } from "../api.js";
 import { fill, html } from "../dom.js";
-import { duration, percent, words } from "../format.js";
+import { duration, percent } from "../format.js";
 import { show } from "../navigation.js";
 import { notice, warningNotices } from "../parts/feedback.js";
+import { methodTitles } from "../parts/methods.js";
 import { catchUp, lossesCard } from "./events.js";
-import { isLive } from "./status.js";
+import { isLive, stageTitle } from "./status.js";
 
 const { div, p, progress, section } = html;
 
@@ -18,7 +19,8 @@ function timeLeft({ status, progress: { fraction, eta_seconds: seconds } }) {
   return `${percent(fraction)} · ${left}`;
 }
 
-export function progressView(job, signal) {
+export async function progressView(job, signal) {
+  const methodTitle = await methodTitles();
   const events = [];
   const stage = p({ class: "stage", role: "status" });
   const remaining = p({ class: "hint" });
@@ -27,7 +29,7 @@ export function progressView(job, signal) {
   const details = div({ class: "stack" });
 
   function showProgress(latest) {
-    const name = latest.status === "queued" ? "Waiting for a worker" : words(latest.progress.stage);
+    const name = stageTitle(latest.progress.stage, methodTitle);
     // Screen readers announce every rewrite, even of the same words.
     if (stage.textContent !== name) fill(stage, name);
     fill(remaining, timeLeft(latest));
@@ -41,7 +43,7 @@ export function progressView(job, signal) {
       if (!isLive(latest)) return signal.aborted || show();
       showProgress(latest);
       if (await catchUp(job.id, events)) {
-        fill(details, warningNotices(latest.warnings), lossesCard(events));
+        fill(details, warningNotices(latest.warnings), lossesCard(events, methodTitle));
       }
       fill(trouble);
     } catch (error) {

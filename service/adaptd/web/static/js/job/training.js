@@ -35,6 +35,6 @@ export async function trainingView(job) {
   ];
   return [
     card("Settings", null, facts(settings.filter(([, value]) => value != null))),
-    lossesCard(events),
+    lossesCard(events, methodTitle),
   ];
 }

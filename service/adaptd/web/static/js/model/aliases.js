@@ -1,6 +1,6 @@
 // Stable names for a model, and how a program calls it.
 
-import { get, put, remove } from "../api.js";
+import { getAll, put, remove } from "../api.js";
 import { fill, html } from "../dom.js";
 import { keyHeader } from "../key.js";
 import { actionButton, actionForm } from "../parts/actions.js";
@@ -9,10 +9,6 @@ import { field } from "../parts/field.js";
 import { card } from "../parts/layout.js";
 
 const { button, code, div, input, p, pre } = html;
-
-export async function allAliases() {
-  return (await get("aliases")).items;
-}
 
 function curlExample(model, reference) {
   const body =
@@ -46,14 +42,14 @@ export async function aliasCard(model) {
     );
 
   async function refresh() {
-    const own = (await allAliases()).filter((alias) => alias.model === model.id);
+    const own = (await getAll("aliases")).filter((alias) => alias.model === model.id);
     fill(current, own.map(aliasRow), pre(curlExample(model, own[0]?.name ?? model.id)));
   }
 
   async function setAlias() {
     const name = newName.value.trim();
     const isTaken = (alias) => alias.name === name && alias.model !== model.id;
-    if ((await allAliases()).some(isTaken) && !(await confirmMove(name))) return;
+    if ((await getAll("aliases")).some(isTaken) && !(await confirmMove(name))) return;
     await put(pathOf(name), { model: model.id });
     newName.value = "";
     await refresh();

@@ -7,13 +7,13 @@ import { isLive, statusBadge } from "../job/status.js";
 import { trainingView } from "../job/training.js";
 import { exportButton } from "../model/export.js";
 import { predictCard } from "../model/predict.js";
-import { show } from "../navigation.js";
 import { actionButton, downloadButton } from "../parts/actions.js";
+import { showDialog } from "../parts/dialog.js";
 import { emptyState, notice, warningNotices } from "../parts/feedback.js";
 import { pageHeader } from "../parts/layout.js";
 import { reportView } from "../report/report.js";
 
-const { a, nav, strong } = html;
+const { a, nav, p, strong } = html;
 
 const tryView = (job, model) =>
   model
@@ -50,9 +50,18 @@ const predictionsButton = (job) =>
     class: "primary",
   });
 
-function livePage(job, signal) {
-  const cancel = () => post(`jobs/${job.id}/cancel`).then(() => signal.aborted || show());
-  return [jobHeader(job, actionButton("Cancel job", cancel)), progressView(job, signal)];
+async function livePage(job, signal) {
+  async function cancel() {
+    const confirmed = await showDialog({
+      title: "Cancel this job?",
+      body: p("It will leave no model and no predictions."),
+      confirm: "Cancel job",
+      dismiss: "Keep running",
+      tone: "danger",
+    });
+    if (confirmed) await post(`jobs/${job.id}/cancel`);
+  }
+  return [jobHeader(job, actionButton("Cancel", cancel)), await progressView(job, signal)];
 }
 
 const stoppedPage = async (job) => [

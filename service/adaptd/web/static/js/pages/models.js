@@ -1,7 +1,7 @@
-import { get, post } from "../api.js";
+import { get, getAll, post } from "../api.js";
 import { fill, html } from "../dom.js";
 import { count, moment, nameOf } from "../format.js";
-import { aliasCard, allAliases } from "../model/aliases.js";
+import { aliasCard } from "../model/aliases.js";
 import { bulkCard } from "../model/bulk.js";
 import { exportButton } from "../model/export.js";
 import { predictCard } from "../model/predict.js";
@@ -33,7 +33,7 @@ async function importModel([{ file }]) {
 }
 
 export async function modelsPage() {
-  const aliases = Map.groupBy(await allAliases(), (alias) => alias.model);
+  const aliases = Map.groupBy(await getAll("aliases"), (alias) => alias.model);
   const importing = div();
   const onFiles = (files) => fill(importing, whenReady(importModel(files)));
   return [
@@ -86,7 +86,7 @@ export async function modelPage({ id }) {
       "About this model",
       null,
       facts([
-        ["Method", methodTitle(model.method)],
+        ["Method", methodTitle(model.method ?? "unknown")],
         ["Backbone", model.backbone],
         ["Report", model.job_id ? a({ href: `#/jobs/${model.job_id}` }, "Read it") : "None here"],
       ]),

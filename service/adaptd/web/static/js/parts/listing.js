@@ -1,6 +1,6 @@
 // Lists that the service hands out a page at a time.
 
-import { get } from "../api.js";
+import { get, getPage } from "../api.js";
 import { html } from "../dom.js";
 import { actionButton } from "./actions.js";
 import { table, tableRow } from "./layout.js";
@@ -9,8 +9,7 @@ import { table, tableRow } from "./layout.js";
 export function moreButton(path, firstPage, append) {
   let cursor = firstPage.next;
   const button = actionButton("Show more", async () => {
-    const separator = path.includes("?") ? "&" : "?";
-    const page = await get(`${path}${separator}cursor=${encodeURIComponent(cursor)}`);
+    const page = await getPage(path, cursor);
     append(page.items);
     cursor = page.next;
     if (cursor === null) button.remove();

@@ -1,7 +1,7 @@
 import { html } from "../dom.js";
 import { field } from "../parts/field.js";
 
-const { button, div, form, input } = html;
+const { button, div, form, input, p } = html;
 
 const COLUMNS = [
   ["text", "Text column"],
@@ -23,6 +23,7 @@ export function columnsForm(current, onNamed) {
         field(label, input({ name, value: current[name], placeholder: "automatic" })),
       ),
     ),
+    p({ class: "hint" }, "Give a name, or a position from 1. For no labels, write “none”."),
     button("Read with these columns"),
   );
 }

@@ -98,7 +98,7 @@ export function datasetSlot({ role, initial, existing, onChange }) {
       showDataset(dataset, files);
     } catch (error) {
       if (stop.signal.aborted) return showEmpty();
-      const isAboutColumns = /(text|label|id)_column/.test(error.message);
+      const isAboutColumns = /\b(text|label|id)_column\b/.test(error.message);
       showEmpty(
         notice("error", error.message),
         isAboutColumns && columnsForm(columns, (named) => send(files, named, misread)),
