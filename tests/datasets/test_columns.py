@@ -98,6 +98,8 @@ UNLABELLED = {
     "column.csv": table(text=TEXTS),
     "unquoted-commas.csv": "\n".join(["text", *TEXTS]),
     "commented.csv": "# Exported in May\n" + table(text=TEXTS),
+    "titled-name.csv": table(**{"Review Text": TEXTS}),
+    "pandas-index.csv": table(**{"": "0123"}, text=TEXTS),
     "no-header.csv": csv_of([[text] for text in TEXTS]),
     "no-header-unquoted.csv": "\n".join(TEXTS),
     "empty-labels.csv": table(text=TEXTS, label=[""] * 4),

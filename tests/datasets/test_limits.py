@@ -123,7 +123,7 @@ CASES = {
     "one-string.json": (lambda: b'["' + b"word " * (4 * MIB), "ADAPTD_MAX_TEXT_CHARS"),
     "one-line.csv": (lambda: b"text\n" + b"word " * (4 * MIB), "ADAPTD_MAX_TEXT_CHARS"),
     "open-quote.csv": (lambda: b'text,label\n"' + (b"word " * 200 + b"\n") * 20_000, "Row 2"),
-    "wide.csv": (lambda: b"text,label" + b"," * (2 * MIB), "columns"),
+    "wide.csv": (lambda: b"text,label\n" + b"," * (2 * MIB), "columns"),
     "classes.csv": (
         lambda: b"text,label\n" + b"".join(b"words,%d\n" % n for n in range(100_000)),
         "ADAPTD_MAX_CLASSES",

@@ -11,7 +11,6 @@ import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import IO, Any, BinaryIO, NamedTuple, cast
 
@@ -22,7 +21,15 @@ from adaptd.datasets.summary import Warnings
 from adaptd.datasets.text import clean_text
 from adaptd.errors import InvalidInput
 
-_DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError)
+_DAMAGE = (
+    zipfile.BadZipFile,
+    tarfile.TarError,
+    zlib.error,
+    lzma.LZMAError,
+    EOFError,
+    NotImplementedError,
+    UnicodeDecodeError,
+)
 _DECOMPRESSORS: dict[Kind, Callable[..., Any]] = {
     Kind.GZIP: gzip.open,
     Kind.BZIP2: bz2.open,
@@ -38,7 +45,10 @@ MAX_PATH_CHARS = 1000
 _MAX_PATH_DEPTH = 32
 _RATIO_FREE_BYTES = 256 * MIB
 
-Opener = Callable[[], AbstractContextManager[IO[bytes]]]
+# An archive's way to open its entries. Members share it: a closure each would cost 50 MB in a
+# large archive.
+Opener = Callable[[Any], AbstractContextManager[IO[bytes]]]
+Entry = tuple[str, int, Opener, Any]
 
 
 class Upload(NamedTuple):
@@ -52,10 +62,11 @@ class Member:
     size: int
     kind: Kind
     _opener: Opener
+    _entry: Any
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
-        with _naming_damage(self.path), self._opener() as file:
+        with _naming_damage(self.path), self._opener(self._entry) as file:
             file.seek(0)
             yield file
 
@@ -107,14 +118,14 @@ class Unpacker:
             entries = self._zip_entries if member.kind is Kind.ZIP else self._tar_entries
             with _naming_damage(member.path):
                 inside = [
-                    _archived_file(path if alone else f"{stem}/{path}", size, opener)
-                    for name, size, opener in entries(file, member.path)
+                    _archived_file(path if alone else f"{stem}/{path}", size, opener, entry)
+                    for name, size, opener, entry in entries(file, member.path)
                     if (path := _clean_path(name)) and not is_clutter(path)
                 ]
         for each in inside:
             yield from self._expand(each, alone=alone and len(inside) == 1, depth=depth + 1)
 
-    def _zip_entries(self, file: IO[bytes], name: str) -> Iterator[tuple[str, int, Opener]]:
+    def _zip_entries(self, file: IO[bytes], name: str) -> Iterator[Entry]:
         archive = open_zip(file, name, self._limits)
         self._count(len(archive.filelist), name)
         # A name without the UTF-8 flag is in the code page of the computer that wrote it.
@@ -126,14 +137,15 @@ class Unpacker:
         words = (word for path in legacy.values() for word in re.split(rb"[/.]", path))
         names = b" ".join(dict.fromkeys(word for word in words if not word.isascii()))
         encoding = detect_encoding(names, f"A file name in {name}", _ZIP_NAME_ENCODINGS)
+        opener = archive.open
         for info in archive.filelist:
             path = legacy[info].decode(encoding) if info in legacy else info.filename
             if info.external_attr >> 28 == 0o12:
                 self._warnings.add("ignored_files", f"{path} (a link)")
             elif not path.endswith(("/", "\\")):
-                yield path, info.file_size, partial(archive.open, info)
+                yield path, info.file_size, opener, info
 
-    def _tar_entries(self, file: IO[bytes], name: str) -> Iterator[tuple[str, int, Opener]]:
+    def _tar_entries(self, file: IO[bytes], name: str) -> Iterator[Entry]:
         def check_read(size: int) -> None:
             if size > MIB:
                 raise tarfile.ReadError("a header is too long")
@@ -142,11 +154,12 @@ class Unpacker:
         archive = tarfile.TarFile(
             fileobj=cast(IO[bytes], guarded), encoding="utf-8", errors="replace"
         )
+        opener = cast(Opener, archive.extractfile)
         for info in archive:
             self._count(1, name)
             info.pax_headers = {}  # Already applied, and the larger part of an entry's memory.
             if info.isreg():
-                yield info.name, info.size, cast(Opener, partial(archive.extractfile, info))
+                yield info.name, info.size, opener, info
             elif not info.isdir():
                 self._warnings.add("ignored_files", f"{info.name} (a link or device)")
         # tarfile takes a cut or damaged header for the end, where a whole archive has zeros.
@@ -235,9 +248,10 @@ class _Guarded:
 
 @contextmanager
 def _naming_damage(name: str, *others: type[Exception]) -> Iterator[None]:
+    damage: tuple[type[Exception], ...] = (*_DAMAGE, *others)
     try:
         yield
-    except (*_DAMAGE, NotImplementedError, UnicodeDecodeError, *others) as error:
+    except damage as error:
         raise InvalidInput(f"{name} is damaged or cut short ({error}). Pack it again.") from error
 
 
@@ -245,11 +259,11 @@ def _whole_file(path: str, file: IO[bytes]) -> Member:
     size = file.seek(0, 2)
     file.seek(0)
     kind = kind_of_content(file.read(HEAD_BYTES), path)
-    return Member(path, size, kind, partial(nullcontext, file))
+    return Member(path, size, kind, nullcontext, file)
 
 
-def _archived_file(path: str, size: int, opener: Opener) -> Member:
-    member = Member(path, size, kind_of_name(path), opener)
+def _archived_file(path: str, size: int, opener: Opener, entry: Any) -> Member:
+    member = Member(path, size, kind_of_name(path), opener, entry)
     # Looking into every image and text would take as long again as reading them.
     if member.kind not in (Kind.IMAGE, Kind.TEXT):
         member.kind = kind_of_content(member.read(HEAD_BYTES), path)
@@ -260,4 +274,5 @@ def _clean_path(name: str) -> str:
     parts = clean_text(name).replace("\\", "/").split("/")
     if len(name) > MAX_PATH_CHARS or len(parts) > _MAX_PATH_DEPTH:
         raise InvalidInput(f"The path {'/'.join(parts)[:100]}… is too long or too deep.")
-    return "/".join(part for part in parts if part not in ("", ".", ".."))
+    path = "/".join(part for part in parts if part not in ("", ".", ".."))
+    return name if path == name else path  # One string in memory for each member, not two.

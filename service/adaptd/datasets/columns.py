@@ -144,7 +144,7 @@ class ColumnChooser:
         if likely and must_decide:
             raise self._ambiguous(likely, "label_column")
         # A target may bring any columns, so this is for a source's owner to notice.
-        if unused := [index for index in self._free if any(self._sample[index])]:
+        if unused := [i for i in self._free if self._may_be_text(i) or self._may_be_label(i)]:
             warnings.add("no_label_column", f"{self._list(unused)} in {self._table}")
         return None
 

@@ -38,7 +38,8 @@ def read_delimited(
 ) -> Table:
     """`plain` is for a file whose name does not promise a table: its quotes may be just quotes."""
     lines = _unfenced(_lines(stream, name, limits))
-    head, chars = [], 0
+    head: list[str] = []
+    chars = 0
     while len(head) < _HEAD_LINES and chars < _HEAD_CHARS and (line := next(lines, None)):
         head.append(line)
         chars += len(line)
@@ -48,6 +49,7 @@ def read_delimited(
     else:
         delimiter = _choose_delimiter(head, columns, limits, plain)
     lines = chain(head, lines)
+    rows: Iterator[Row]
     if delimiter is None:
         rows = (Row(number, [line] if line.strip() else []) for number, line in enumerate(lines, 1))
     else:
@@ -79,9 +81,9 @@ def _choose_delimiter(
 ) -> str | None:
     readings: dict[str, list[Row]] = {}
     for delimiter in _DELIMITERS + _ONE_COLUMN:
-        readings[delimiter] = rows = []
+        readings[delimiter] = []
         with suppress(InvalidInput):  # The head may end inside a quoted text.
-            rows.extend(_split(iter(head), delimiter, "", limits))
+            readings[delimiter].extend(_split(iter(head), delimiter, "", limits))
     headers = {
         delimiter: header
         for delimiter, rows in readings.items()

@@ -32,7 +32,7 @@ class DatasetSummary(BaseModel):
     columns: ColumnChoice | None = Field(description="For the first table, if there was one")
 
 
-_MESSAGES = {
+MESSAGES = {
     "missing_text": "Items with no text are left out of training and get no prediction",
     "unreadable_image": "Unreadable images are left out of training and get no prediction",
     "missing_label": "Items with no label are left out when this dataset is a source",
@@ -79,6 +79,6 @@ class Warnings:
 
     def collect(self) -> list[DatasetWarning]:
         return [
-            DatasetWarning(code=code, message=f"{_MESSAGES[code]} ({count:,}): {self.cases(code)}")
+            DatasetWarning(code=code, message=f"{MESSAGES[code]} ({count:,}): {self.cases(code)}")
             for code, count in self._counts.items()
         ]

@@ -82,12 +82,10 @@ def _is_header(
     below = [row for row in below if filled(row)]
     if filled(cells) == 1:
         set_apart = not titles or (sure and len(titles) <= 3 and not filled(above[-1]))
-        one_word = len("".join(cells).split()) == 1
-        return (
-            set_apart
-            and (sure or one_word)
-            and not any(filled(row[len(cells) :]) for row in below[:1])
-        )
+        name = "".join(cells).strip()
+        name_like = sure or " " not in name or name.istitle()
+        spills = any(filled(row[len(cells) :]) for row in below[:1])
+        return set_apart and name_like and not spills
     if sure and roles > 1:
         return True
     if _recurs(cells, below) or not (sure or roles > 1 or _are_names(cells)):
