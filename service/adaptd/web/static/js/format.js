@@ -1,6 +1,13 @@
 // Numbers, times and identifiers as people read them.
 
-export const percent = (fraction, digits = 0) => `${(100 * fraction).toFixed(digits)}%`;
+/** Whole percent, except that "nearly all" and "hardly any" never pass for all and none. */
+export function percent(fraction) {
+  if (fraction > 0 && fraction < 0.005) return "<1%";
+  if (fraction >= 0.995 && fraction < 1) return `${Math.floor(1000 * fraction) / 10}%`;
+  return `${Math.round(100 * fraction)}%`;
+}
+
+export const cssPercent = (fraction) => `${100 * fraction}%`;
 
 export const number = (value) => value.toLocaleString("en");
 

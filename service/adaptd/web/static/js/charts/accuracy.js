@@ -1,5 +1,5 @@
 import { html } from "../dom.js";
-import { percent } from "../format.js";
+import { cssPercent, percent } from "../format.js";
 
 const { div, p, span, strong } = html;
 
@@ -14,7 +14,7 @@ export const accuracyFigure = (title, { value, low, high }, tone) =>
     ),
     div(
       { class: "interval" },
-      span({ class: "range", style: { left: percent(low, 2), right: percent(1 - high, 2) } }),
-      span({ class: "point", style: { left: percent(value, 2) } }),
+      span({ class: "range", style: { left: cssPercent(low), right: cssPercent(1 - high) } }),
+      span({ class: "point", style: { left: cssPercent(value) } }),
     ),
   );

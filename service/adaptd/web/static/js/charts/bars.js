@@ -1,5 +1,5 @@
 import { fill, html } from "../dom.js";
-import { number, percent } from "../format.js";
+import { cssPercent, number } from "../format.js";
 
 const { button, div, li, span, ul } = html;
 
@@ -7,7 +7,7 @@ function barRow({ label, bars }, largest) {
   const bar = ({ value, text, tone, name }) =>
     div(
       { class: `bar ${tone}` },
-      div(span({ style: { width: percent(value / largest, 2) } })),
+      div(span({ style: { width: cssPercent(value / largest) } })),
       span(name && span({ class: "visually-hidden" }, `${name} `), text),
     );
   return li(span({ class: "bar-label", title: label }, label), div(bars.map(bar)));

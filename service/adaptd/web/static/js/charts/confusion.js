@@ -1,5 +1,5 @@
 import { html } from "../dom.js";
-import { number, percent } from "../format.js";
+import { cssPercent, number } from "../format.js";
 
 const { caption, div, span, table, tbody, td, th, thead, tr } = html;
 
@@ -9,7 +9,7 @@ export function confusionMatrix(labels, matrix) {
     const total = counts.reduce((a, b) => a + b);
     const cell = (amount, guess) => {
       if (amount === 0) return td();
-      const shade = percent(0.1 + (0.45 * amount) / total);
+      const shade = cssPercent(0.1 + (0.45 * amount) / total);
       return td(
         {
           class: truth === guess ? "good" : "error",

@@ -1,5 +1,5 @@
 import { html } from "../dom.js";
-import { count, number, percent } from "../format.js";
+import { count, cssPercent, number, percent } from "../format.js";
 
 const { div, li, ol, span } = html;
 
@@ -11,7 +11,7 @@ export function histogram(counts, axisTitle) {
     li(
       { "aria-label": `${edge(bin)} to ${edge(bin + 1)}: ${count(amount, "item")}` },
       amount > 0 && span(number(amount)),
-      div({ style: { height: percent((0.88 * amount) / tallest, 2) } }),
+      div({ style: { height: cssPercent((0.88 * amount) / tallest) } }),
     );
   return div(
     { class: "histogram target" },

@@ -2,7 +2,7 @@
 
 import { fill, html } from "../dom.js";
 import { nameOf } from "../format.js";
-import { choice, field } from "../parts/field.js";
+import { choice, field, withCode } from "../parts/field.js";
 import { datasetChoices } from "../upload/slot.js";
 import { schemaFields } from "./schema-fields.js";
 
@@ -48,7 +48,7 @@ export function jobOptions({ methods, backbones, labelledDatasets }) {
     params = schemaFields(info.options, defaults, values);
     fill(
       settings,
-      div(h3(info.title), p({ class: "hint" }, info.summary)),
+      div(h3(info.title), p({ class: "hint" }, withCode(info.summary))),
       div({ class: "fields" }, params.fields),
     );
   }

@@ -36,7 +36,9 @@ export function actionForm(action, ...controls) {
   const onsubmit = (event) => {
     event.preventDefault();
     fill(failure);
-    whileBusy(form, action).catch((error) => fill(failure, notice("error", error.message)));
+    whileBusy(form, action).catch((error) => {
+      fill(failure, notice("error", error.message)).scrollIntoView({ block: "nearest" });
+    });
   };
   const form = html.form({ class: "stack", onsubmit }, controls, failure);
   return form;

@@ -2,6 +2,10 @@ import { html } from "../dom.js";
 
 let fieldsMade = 0;
 
+/** The service's descriptions put names between backticks. */
+export const withCode = (text) =>
+  text.split("`").map((part, place) => (place % 2 === 1 ? html.code(part) : part));
+
 /** A form control with its label and an optional hint. */
 export function field(label, control, hint) {
   control.id = `field-${++fieldsMade}`;
@@ -11,7 +15,7 @@ export function field(label, control, hint) {
     { class: "field" },
     html.label({ for: control.id }, label),
     control,
-    hint && html.p({ class: "hint", id: hintId }, hint),
+    hint && html.p({ class: "hint", id: hintId }, withCode(hint)),
   );
 }
 
