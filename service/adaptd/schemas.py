@@ -53,6 +53,7 @@ class SampleItem(BaseModel):
 
 class DatasetItem(SampleItem):
     label: str | None
+    usable: bool = Field(description="False with no text, or an image that does not decode")
 
 
 class JobProgress(BaseModel):
@@ -142,6 +143,7 @@ class PredictionRow(BaseModel):
     id: str
     label: str | None = Field(description="Null for an item with no usable content")
     confidence: float | None
+    source_only_label: str | None = Field(description="The control's; null in a bulk prediction")
 
 
 class LabelsRequest(Strict):

@@ -97,7 +97,7 @@ def _worker_beside(settings: Settings) -> Iterator[None]:
                 [*_WORKER, "--until-input-closes"],
                 stdin=lifeline,
                 env=os.environ | settings.as_environment(),
-                start_new_session=True,
+                process_group=0,  # Ctrl-C reaches it only through the lifeline
             )
             started[:] = [worker]
             status = worker.wait()

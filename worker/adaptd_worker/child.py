@@ -106,7 +106,7 @@ def _main(
     settings: Settings,
     log_context: dict[str, Any],
 ) -> None:
-    os.setsid()
+    os.setpgid(0, 0)
     os.nice(10)  # an API on the same machine stays quick
     threading.Thread(target=_die_with_worker, daemon=True).start()
     configure_logging(settings)

@@ -120,6 +120,7 @@ class Items:
             index=self._checked(index),
             id=self.stored.ids[index],
             label=self._labels[index],
+            usable=self.stored.digests[index] is not None,
             text=self.content(index).decode()[:_EXCERPT_CHARS] if is_text else None,
         )
 

@@ -32,11 +32,11 @@ def get_predictions(
     request: Request, store: TheStore, job: TheJob, format: Literal["csv", "json"] | None = None
 ) -> StreamingResponse:
     """One row per item in upload order: CSV, unless `format` or `Accept` asks for JSON."""
-    table = results.predictions(store, job).select(list(PredictionRow.model_fields))
-    batches = table.to_batches(_ROWS_PER_CHUNK)
+    table = results.predictions(store, job).rename_columns({"control_label": "source_only_label"})
     accepts_json = request.headers.get("accept", "").startswith("application/json")
     if format == "json" or (format is None and accepts_json):
-        return StreamingResponse(_json_page(batches), media_type="application/json")
+        return StreamingResponse(_json_page(table), media_type="application/json")
+    batches = table.select(["id", "label", "confidence"]).to_batches(_ROWS_PER_CHUNK)
     rows = (row for batch in batches for row in zip(*batch.to_pydict().values(), strict=True))
     headers = {"Content-Disposition": f'attachment; filename="{job.id}.csv"'}
     return StreamingResponse(csv_lines(rows), media_type="text/csv", headers=headers)
@@ -73,8 +73,8 @@ def get_labels(store: TheStore, job: TheJob) -> LabelCheck:
     return LabelChecker(store, job).result()
 
 
-def _json_page(batches: list[pa.RecordBatch]) -> Iterator[bytes]:
+def _json_page(table: pa.Table) -> Iterator[bytes]:
     yield b'{"items":['
-    for number, batch in enumerate(batches):
+    for number, batch in enumerate(table.to_batches(_ROWS_PER_CHUNK)):
         yield (b"," if number else b"") + to_json(batch.to_pylist())[1:-1]
     yield b'],"next":null}'

@@ -1,0 +1,26 @@
+import csv
+import io
+
+import pytest
+
+from adaptd.predictions_csv import csv_lines
+
+
+def written(value):
+    (row,) = csv.DictReader(io.StringIO("".join(csv_lines([(value, value, 0.5)])), newline=""))
+    assert row["id"] == row["label"]
+    return row["label"]
+
+
+@pytest.mark.parametrize(
+    "value", ["-1", "+1", "-0.5", "-1e3", "-", "++", "007", "a=b", 'say "hi", ok', "a\nb", "猫"]
+)
+def test_ordinary_values_come_back_as_given(value):
+    assert written(value) == value
+
+
+@pytest.mark.parametrize(
+    "value", ["=1+1", "=", "+A1", "-1+1", "-2+3+cmd|' /C calc'!A0", "@SUM(1)", " =1", "\t1", "＝1"]
+)
+def test_formulas_stay_text(value):
+    assert written(value) == f"'{value}"
