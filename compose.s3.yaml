@@ -20,7 +20,7 @@ services:
   s3:
     image: chrislusf/seaweedfs:4.18
     restart: unless-stopped
-    command: ["mini", "-dir=/data"]
+    command: ["mini", "-dir=/data", "-admin.ui=false", "-webdav=false", "-s3.port.iceberg=0"]
     environment:
       AWS_ACCESS_KEY_ID: *key-id
       AWS_SECRET_ACCESS_KEY: *secret

@@ -9,16 +9,15 @@ import random
 import tempfile
 from pathlib import Path
 
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw, ImageFont, ImageOps
 from sklearn.datasets import load_digits
 
 from adaptd.cli.display import Display
 from adaptd.client import Client
 from adaptd.embedded import embedded_service
 
-BACKBONE = "facebook/dinov2-small"  # a third of the default's cost, to keep the demo short
-PRINTED_PER_DIGIT = 15
-HANDWRITTEN = 400
+PRINTED_PER_DIGIT = 10
+HANDWRITTEN = 250
 SIDE = 32
 
 
@@ -41,12 +40,17 @@ def print_digit(digit: int, rng: random.Random) -> Image.Image:
     return image.resize((8, 8), Image.Resampling.BOX)
 
 
+def save_on_paper(digit: Image.Image, path: Path) -> None:
+    """Dark ink with a margin, as digits look in the pictures that a backbone has seen."""
+    ImageOps.invert(ImageOps.expand(digit, 3)).save(path)
+
+
 def write_printed(folder: Path) -> Path:
     rng = random.Random(0)
     for digit in range(10):
         (folder / str(digit)).mkdir(parents=True)
         for copy in range(PRINTED_PER_DIGIT):
-            print_digit(digit, rng).save(folder / str(digit) / f"{copy}.png")
+            save_on_paper(print_digit(digit, rng), folder / str(digit) / f"{copy}.png")
     return folder
 
 
@@ -57,7 +61,8 @@ def write_handwritten(folder: Path, count: int) -> dict[str, str]:
     truth = {}
     for index in random.Random(0).sample(range(len(digits.images)), count):
         name = f"{index:04}.png"
-        Image.fromarray((digits.images[index] / 16 * 255).astype("uint8")).save(folder / name)
+        pixels = (digits.images[index] / 16 * 255).astype("uint8")
+        save_on_paper(Image.fromarray(pixels), folder / name)
         truth[name] = str(digits.target[index])
     return truth
 
@@ -73,7 +78,7 @@ def main(work: Path) -> None:
         print(f"Source: {source.size} printed digits, with labels")
         print(f"Target: {target.size} handwritten digits, without", flush=True)
 
-        job = client.adapt(source.id, target.id, backbone=BACKBONE)
+        job = client.adapt(source.id, target.id)
         job = Display(as_json=False).follow(client, job.id)
         report = client.report(job.id)
         measured = client.check_labels(job.id, truth).measured

@@ -2,17 +2,17 @@
 
 import os
 import tempfile
-import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from time import monotonic, sleep
 from typing import Any, Literal, Self, TypeVar
 from urllib.parse import quote
 
 import httpx2
 from pydantic import BaseModel
 
-from adaptd.errors import AdaptdError
+from adaptd.errors import AdaptdError, InvalidInput
 from adaptd.report import Report
 from adaptd.schemas import (
     Alias,
@@ -29,6 +29,7 @@ from adaptd.uploads import OnBytes, ReportingFile, StrPath, Table, as_file, prin
 DEFAULT_URL = "http://127.0.0.1:8000"
 POLL_SECONDS = 0.25
 PREDICT_BATCH = 32
+PAGE_SIZE = 200
 
 Answer = TypeVar("Answer", bound=BaseModel)
 
@@ -43,7 +44,7 @@ class ServiceError(AdaptdError):
             super().__init__(problem["detail"], code=problem["code"])
         else:  # a proxy, or another program on that port
             super().__init__(
-                f"{response.url} answered {self.status} {response.reason_phrase}.",
+                f"{response.url.copy_with(userinfo=b'')} answered {self.status} {response.reason_phrase}.",
                 code="unexpected_answer",
             )
 
@@ -72,11 +73,14 @@ class Client:
         self, url: str | None = None, api_key: str | None = None, *, patience: float = 60
     ) -> None:
         url = url or os.environ.get("ADAPTD_URL") or DEFAULT_URL
-        self.url = url if "://" in url else f"http://{url}"
+        try:
+            address = httpx2.URL(url if "://" in url else f"http://{url}")
+        except httpx2.InvalidURL as error:
+            raise InvalidInput(f"The service's address is not a URL: {error}") from error
         self._patience = patience
         api_key = api_key or os.environ.get("ADAPTD_API_KEY")
         self._http = httpx2.Client(
-            base_url=self.url,
+            base_url=address,
             headers={"Authorization": f"Bearer {api_key}"} if api_key else {},
             # Reading a large upload or exporting a model takes as long as it takes.
             timeout=httpx2.Timeout(None, connect=10),
@@ -116,7 +120,7 @@ class Client:
             return self._call(Dataset, "POST", "/datasets", data=given, files=files)
 
     def datasets(self) -> Iterator[Dataset]:
-        return self._list(Dataset, "/datasets")
+        return self._list(Dataset, "/datasets", limit=PAGE_SIZE)
 
     def dataset(self, dataset_id: str) -> Dataset:
         return self._call(Dataset, "GET", _path("datasets", dataset_id))
@@ -127,14 +131,14 @@ class Client:
         return self._call(Job, "POST", "/jobs", json=request)
 
     def jobs(self) -> Iterator[Job]:
-        return self._list(Job, "/jobs")
+        return self._list(Job, "/jobs", limit=PAGE_SIZE)
 
     def job(self, job_id: str) -> Job:
         return self._call(Job, "GET", _path("jobs", job_id))
 
     def wait(self, job_id: str, on_progress: Callable[[Job], None] | None = None) -> Job:
         """Returns the job once it has succeeded, and raises JobFailed if it ends otherwise."""
-        job, last_answer = self.job(job_id), time.monotonic()
+        job, last_answer = self.job(job_id), monotonic()
         while True:
             if on_progress:
                 on_progress(job)
@@ -142,11 +146,11 @@ class Client:
                 return job
             if job.status in ("failed", "cancelled"):
                 raise JobFailed(job)
-            time.sleep(POLL_SECONDS)
+            sleep(POLL_SECONDS)
             try:
-                job, last_answer = self.job(job_id), time.monotonic()
+                job, last_answer = self.job(job_id), monotonic()
             except AdaptdError as error:
-                if error.status < 500 or time.monotonic() - last_answer > self._patience:
+                if error.status < 500 or monotonic() - last_answer > self._patience:
                     raise
 
     def cancel(self, job_id: str) -> Job:
@@ -173,7 +177,7 @@ class Client:
         return self._call(LabelCheck, "PUT", path, json={"labels": dict(labels)})
 
     def models(self) -> Iterator[Model]:
-        return self._list(Model, "/models")
+        return self._list(Model, "/models", limit=PAGE_SIZE)
 
     def model(self, model: str) -> Model:
         return self._call(Model, "GET", _path("models", model))
@@ -206,7 +210,7 @@ class Client:
             return self._call(Model, "POST", "/models", files={"file": ("bundle.zip", file)})
 
     def aliases(self) -> Iterator[Alias]:
-        return self._list(Alias, "/aliases")
+        return self._list(Alias, "/aliases", limit=PAGE_SIZE)
 
     def set_alias(self, name: str, model_id: str) -> Alias:
         return self._call(Alias, "PUT", _path("aliases", name), json={"model": model_id})
@@ -265,7 +269,7 @@ class Client:
     @contextmanager
     def _send(self, method: str, path: str, **request: Any) -> Iterator[httpx2.Response]:
         """Repeats a request only when the service refused it and said when to come back."""
-        deadline = time.monotonic() + self._patience
+        deadline = monotonic() + self._patience
         try:
             while True:
                 with self._http.stream(method, path, **request) as response:
@@ -274,9 +278,9 @@ class Client:
                         return
                     response.read()
                 pause = response.headers.get("retry-after", "")
-                if not pause.isdigit() or time.monotonic() + int(pause) > deadline:
+                if not pause.isdigit() or monotonic() + int(pause) > deadline:
                     raise ServiceError(response)
-                time.sleep(int(pause))
+                sleep(int(pause))
         except httpx2.TransportError as error:
             address = self._http.base_url.copy_with(userinfo=b"")
             raise Unreachable(f"No answer from adaptd at {address}: {error}") from error

@@ -16,7 +16,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
-from urllib.parse import urlsplit
+
+import httpx2
 
 from adaptd.errors import AdaptdError, Conflict
 from adaptd.settings import Settings
@@ -37,7 +38,7 @@ def embedded_service(data_dir: str | os.PathLike[str] | None = None) -> Iterator
                 fcntl.flock(starting, fcntl.LOCK_EX)
                 if not _address(folder):
                     process = _start(folder)
-                url = _wait_until_listening(folder, process)
+                url = _wait_until_up(folder, process)
             yield url
         finally:
             # With other users left, the service stops by itself after the last of them.
@@ -90,26 +91,25 @@ def _start(folder: Path) -> subprocess.Popen[bytes]:
         )
 
 
-def _wait_until_listening(folder: Path, process: subprocess.Popen[bytes] | None) -> str:
+def _wait_until_up(folder: Path, process: subprocess.Popen[bytes] | None) -> str:
     deadline = time.monotonic() + START_SECONDS
     while time.monotonic() < deadline and not (process and process.poll() is not None):
         time.sleep(0.05)
         # Looking at the address takes its lock for a moment: leave a new service to take it first.
         url = (folder / "locks" / "address").read_text()
-        if url and _listens(url):
+        if url and _answers(url):
             return url
     log = folder / LOG_NAME
     last_words = log.read_text(errors="replace").strip().rpartition("\n")[2] if process else ""
-    raise AdaptdError(f"The service did not start (see {log}). {last_words}", code="not_started")
+    reason = last_words.removeprefix("Error: ")
+    raise AdaptdError(f"The service did not start (see {log}). {reason}", code="not_started")
 
 
-def _listens(url: str) -> bool:
-    address = urlsplit(url)
+def _answers(url: str) -> bool:
     try:
-        socket.create_connection((address.hostname, address.port or 0), timeout=1).close()
-    except OSError:
+        return httpx2.get(f"{url}/healthz", trust_env=False).is_success
+    except httpx2.TransportError:
         return False
-    return True
 
 
 def _address(folder: Path) -> str:
