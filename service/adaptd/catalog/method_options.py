@@ -92,7 +92,7 @@ class DannOptions(TrainingOptions):
         100,
         ge=1,
         le=100_000,
-        description="The reversed gradient grows as tanh(step / 2 ramp_steps)",
+        description="Steps until the reversal has 46% of its weight",
     )
     discriminator_width: int = Field(256, ge=8, le=4096, description="Of its two hidden layers")
 

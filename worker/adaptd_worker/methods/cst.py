@@ -32,7 +32,7 @@ def ridge_predictions(source: Tensor, target: Tensor, goals: Tensor, ridge: floa
     source, target = F.normalize(source, dim=1), F.normalize(target, dim=1)
     kernel = target @ target.T + ridge * torch.eye(len(target), device=target.device)
     # Unlike `solve`, this does not make a GPU wait; the loop notices what is not finite.
-    return torch.linalg.solve_ex(kernel, target @ source.T).result.T @ goals
+    return torch.linalg.solve_ex(kernel, target @ source.T).result.T @ goals.to(kernel.dtype)
 
 
 def cycle_loss(

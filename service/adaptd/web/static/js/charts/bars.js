@@ -10,7 +10,7 @@ function barRow({ label, bars }, largest) {
       div(span({ style: { width: cssPercent(value / largest) } })),
       span(name && span({ class: "visually-hidden" }, `${name} `), text),
     );
-  return li(span({ class: "bar-label", title: label }, label), div(bars.map(bar)));
+  return li(span({ class: "bar-label" }, label), div(bars.map(bar)));
 }
 
 /** Horizontal bars for rows of `{ label, bars: [{ value, text, tone, name }] }`. */

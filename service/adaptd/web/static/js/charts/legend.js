@@ -1,8 +1,10 @@
 import { html } from "../dom.js";
 
-/** A key to `[tone, text]` pairs. */
+/** A key to entries of `{ text, tone }`, or of `{ text, colour }`. */
 export const legend = (entries) =>
   html.ul(
     { class: "legend" },
-    entries.map(([tone, text]) => html.li({ class: tone }, text)),
+    entries.map(({ text, tone, colour = "" }) =>
+      html.li(html.span({ class: tone, style: { color: colour } }), text),
+    ),
   );

@@ -49,7 +49,6 @@ function typeAheadPicker(labels, onPick) {
   function pick(label) {
     search.value = "";
     showMatches();
-    search.focus({ preventScroll: true });
     onPick(label);
   }
 

@@ -19,7 +19,7 @@ export function labellingRound({ job, target, items, classes, onFinished }) {
 
   const counter = p({ class: "hint", role: "status" });
   const bar = progress({ class: "target", max: items.length, "aria-label": "Items labelled" });
-  const stage = div({ class: "labelling-item" });
+  const stage = div({ class: "labelling-item", tabindex: 0 });
   const saveFailure = div();
   const picker = classPicker(classes, answer);
   const back = button({ class: "quiet", onclick: goBack }, kbd("←"), "Back");
@@ -57,8 +57,9 @@ export function labellingRound({ job, target, items, classes, onFinished }) {
     back.hidden = position === 0;
     if (position === items.length) return;
     fill(counter, `Item ${position + 1} of ${items.length}`);
-    fill(stage, itemContent(target, items[position]));
-    if (back.hidden) focus();
+    fill(stage, itemContent(target, items[position])).scrollTop = 0;
+    // Whatever was clicked, the next key press should name a class.
+    focus();
   }
 
   function onkeydown(event) {
@@ -84,7 +85,7 @@ export function labellingRound({ job, target, items, classes, onFinished }) {
     saveFailure,
     div({ class: "row spread" }, div(back), actionButton("Stop and see the result", finish)),
   );
-  const focus = () => (element.querySelector("input") ?? element).focus();
+  const focus = () => (element.querySelector("input") ?? element).focus({ preventScroll: true });
   showItem();
   return { element, focus };
 }

@@ -8,14 +8,15 @@ const { blockquote, div, figcaption, figure, img, span } = html;
 export function blobImage(blob, alt) {
   const src = URL.createObjectURL(blob);
   const release = () => URL.revokeObjectURL(src);
-  return img({ src, alt, title: alt, onload: release, onerror: release });
+  return img({ src, alt, onload: release, onerror: release });
 }
 
 async function loadContent(dataset, item) {
   const path = `datasets/${dataset.id}/items/${item.index}`;
+  if (item.usable === false) return span({ class: "hint" }, "Nothing readable");
   if (dataset.modality === "image") return blobImage(await getBlob(`${path}/thumbnail`), item.id);
   const { text } = "text" in item ? item : await get(path);
-  return text ? blockquote({ dir: "auto" }, text) : span({ class: "hint" }, "No text");
+  return blockquote({ dir: "auto" }, text);
 }
 
 /** `dataset` is null once it has been deleted; the item's id then stands in for it. */
@@ -28,7 +29,11 @@ export function itemContent(dataset, item) {
 }
 
 export const itemFigure = (dataset, item, caption) =>
-  figure({ class: "item" }, itemContent(dataset, item), caption && figcaption(caption));
+  figure(
+    { class: "item", title: item.id },
+    itemContent(dataset, item),
+    caption && figcaption(caption),
+  );
 
 export const gallery = (dataset, figures) =>
   div({ class: `gallery ${dataset?.modality ?? "text"}` }, figures);

@@ -21,8 +21,8 @@ export function classMixCard({ class_mix: target, source_class_mix: source }) {
     "What your target holds",
     "The share of each class. If this is far from what you expect, distrust the model.",
     legend([
-      ["source", "Source"],
-      ["target", "Target, estimated"],
+      { text: "Source", tone: "source" },
+      { text: "Target, estimated", tone: "target" },
     ]),
     barChart(rows),
   );

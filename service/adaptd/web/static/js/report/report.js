@@ -14,19 +14,21 @@ import { verdictCard } from "./verdict.js";
 const columns = (...cards) => html.div({ class: "columns" }, cards);
 
 export async function reportView(job) {
-  const [report, target, methodTitle] = await Promise.all([
+  const [report, check, target, methodTitle] = await Promise.all([
     get(`jobs/${job.id}/report`),
+    get(`jobs/${job.id}/labels`),
     getIfPresent(`datasets/${job.request.target}`),
     methodTitles(),
   ]);
+  const measured = report.measured ?? check.measured;
   return [
-    verdictCard(report, job.id),
+    verdictCard(report, measured, job.id),
     warningNotices(job.warnings),
     shiftCard(report),
     columns(classMixCard(report), confidenceCard(report)),
     leastSureCard(report, target),
     unfamiliarCard(report, target),
     columns(candidatesCard(report, methodTitle), sourceAccuracyCard(report)),
-    report.measured && mistakesCard(report.measured),
+    measured && mistakesCard(measured),
   ];
 }

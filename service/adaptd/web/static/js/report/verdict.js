@@ -31,9 +31,9 @@ export const measuredFigures = (measured) => [
   accuracyFigure("Without adaptation", measured.source_only_accuracy_interval, "source"),
 ];
 
-export function verdictCard(report, jobId) {
+export function verdictCard(report, measured, jobId) {
   const { tone, tag, headline } = VERDICTS[report.verdict];
-  const { measured, estimated_accuracy: estimate } = report;
+  const estimate = report.estimated_accuracy;
   return section(
     { class: `card verdict ${measured ? "measured" : ""}`, "aria-label": "Verdict" },
     div({ class: "reason" }, badge(tag, tone), h2(headline), p(report.reason)),

@@ -1,0 +1,120 @@
+"""Watching and cancelling jobs, aliases, deleting, and a service that wants a key."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.harness import samples
+from tests.harness.stack import Stack
+
+# Ten classes, which is more than there are number keys.
+CLASSES = [f"pattern {letter}" for letter in "abcdefghij"]
+
+
+@pytest.fixture(scope="module")
+def finished(embedded):
+    images = dict(zip(CLASSES, samples.SOURCE_IMAGES.values(), strict=True))
+    source = samples.zipped({f"{label}/0.png": png for label, png in images.items()})
+    return embedded.api.adapt(
+        embedded.api.upload(source),
+        embedded.api.upload(samples.zipped(samples.TARGET_IMAGES), name="dim stripes"),
+        name="patterns",
+        params={"image_size": 64, "epochs": 1},
+        **samples.IMAGE_JOB,
+    )
+
+
+def test_a_running_job_shows_its_losses_and_can_be_cancelled_and_deleted(visitor, embedded):
+    api = embedded.api
+    source, target = api.upload(samples.SOURCE_TEXT), api.upload(samples.TARGET_TEXT)
+    job_id = api.submit(source, target, name="endless", **samples.ENDLESS_JOB)
+    try:
+        visitor.open(f"jobs/{job_id}")
+        expect(visitor.region("Loss curves").get_by_role("img").first).to_be_visible()
+        expect(visitor.region("Progress").get_by_role("status")).to_contain_text("Adapting")
+        visitor.button("Cancel").click()
+        visitor.confirm("Cancel job")
+        visitor.sees("This job was cancelled")
+        assert api.read(f"/jobs/{job_id}")["status"] == "cancelled"
+    finally:
+        api.post(f"/jobs/{job_id}/cancel")
+
+    visitor.follow("Jobs")
+    visitor.button("Delete endless").click()
+    visitor.page.keyboard.press("Escape")
+    visitor.check_fits_a_phone()
+    visitor.button("Delete endless").click()
+    visitor.confirm("Delete")
+    expect(visitor.button("Delete endless")).to_have_count(0)
+
+    visitor.expected_refusals = {404}
+    visitor.open(f"jobs/{job_id}")
+    visitor.sees("Nothing here")
+
+
+def test_one_of_many_classes_is_chosen_by_typing(visitor, embedded, finished):
+    first, second, *_ = embedded.api.read(f"/jobs/{finished['id']}/sample")["items"]
+    visitor.open(f"jobs/{finished['id']}/check")
+    visitor.button("Label 10 items").press("Enter")
+    visitor.sees_pictures("Labelling")
+    visitor.page.keyboard.type("N j\n")
+    visitor.button("None of these").click()
+    visitor.button("Stop and see the result").click()
+
+    visitor.sees("Label 8 more items")
+    assert embedded.api.read(f"/jobs/{finished['id']}/labels")["labels"] == {
+        first["id"]: "pattern j",
+        second["id"]: "(none of these)",
+    }
+
+
+def test_everything_works_with_an_api_key(visitor, embedded, finished, tmp_path):
+    visitor.expected_refusals = {401}
+    with Stack(tmp_path, **embedded.settings, api_key="open-sesame") as locked:
+        visitor.url = locked.add_api().url
+        visitor.open(f"jobs/{finished['id']}")
+        visitor.field("API key").fill("a guess")
+        visitor.confirm("Unlock")
+        visitor.sees("That key was not accepted")
+        visitor.field("API key").fill("open-sesame")
+        visitor.page.keyboard.press("Enter")
+
+        visitor.sees_pictures("Least sure items")
+        assert visitor.download_predictions() == embedded.api.predictions(finished["id"])
+        visitor.follow("New job")
+        visitor.page.reload()
+        visitor.choose_file("Source", samples.SOURCE_TEXT)
+        visitor.sees("I like")
+        visitor.page.close()
+
+
+def test_a_model_takes_an_alias_and_is_kept_while_it_has_one(visitor, embedded, finished):
+    api, model_id = embedded.api, finished["model_id"]
+    visitor.expected_refusals = {409}
+    visitor.open("models")
+    visitor.follow("patterns")
+    visitor.field("Alias").fill("shop-floor")
+    visitor.button("Set alias").click()
+    visitor.sees("-F model=shop-floor")
+    assert api.read("/aliases/shop-floor")["model"] == model_id
+    visitor.check_fits_a_phone()
+
+    visitor.button("Delete patterns").click()
+    visitor.confirm("Delete")
+    expect(visitor.page.get_by_role("dialog")).to_contain_text("shop-floor")
+    visitor.confirm("Close")
+
+    visitor.button("Remove shop-floor").click()
+    visitor.sees(f"-F model={model_id}")
+    visitor.button("Delete patterns").click()
+    visitor.confirm("Delete")
+    visitor.page.wait_for_url("**/#/models")
+    assert api.get(f"/models/{model_id}").status_code == 404
+
+
+def test_a_dataset_can_be_deleted_from_the_list(visitor, embedded):
+    dataset_id = embedded.api.upload(samples.SOURCE_TEXT, name="old notes")
+    visitor.open("datasets")
+    visitor.button("Delete old notes").click()
+    visitor.confirm("Delete")
+    expect(visitor.button("Delete old notes")).to_have_count(0)
+    assert embedded.api.get(f"/datasets/{dataset_id}").status_code == 404
