@@ -43,10 +43,9 @@ class ServiceError(AdaptdError):
             problem = response.json()
             super().__init__(problem["detail"], code=problem["code"])
         else:  # a proxy, or another program on that port
-            super().__init__(
-                f"{response.url.copy_with(userinfo=b'')} answered {self.status} {response.reason_phrase}.",
-                code="unexpected_answer",
-            )
+            address = response.url.copy_with(userinfo=b"")
+            detail = f"{address} answered {self.status} {response.reason_phrase}."
+            super().__init__(detail, code="unexpected_answer")
 
 
 class Unreachable(AdaptdError):

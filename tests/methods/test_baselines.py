@@ -29,7 +29,9 @@ def test_reversal_is_the_identity_with_a_negated_growing_gradient():
     passed.backward(upstream)
     assert passed.equal(values)
     assert_close(values.grad, -0.4 * upstream)
-    assert [dann.ramp(step, 1000) for step in (0, 1000, 10**5)] == pytest.approx([0, 0.4621, 1], 1e-4)
+    assert [dann.ramp(step, 1000) for step in (0, 1000, 10**5)] == pytest.approx(
+        [0, 0.4621, 1], 1e-4
+    )
 
 
 def test_the_domain_loss_is_a_weighted_binary_cross_entropy():

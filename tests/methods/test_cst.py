@@ -32,7 +32,9 @@ def test_cycle_loss_ignores_feature_scale_and_trains_only_the_features():
     labels = torch.arange(6)
     loss = cst.cycle_loss(source, labels, target, logits, 0.001)
     scales = torch.rand(6, 1) + 0.1
-    assert close(cst.cycle_loss(source * scales, labels, target / scales, logits, 0.001), loss.item())
+    assert close(
+        cst.cycle_loss(source * scales, labels, target / scales, logits, 0.001), loss.item()
+    )
     loss.backward()
     assert source.grad.any() and target.grad.any() and logits.grad is None
 

@@ -135,7 +135,7 @@ def _idempotency(
     if key is None:
         return None
     digests = [
-        (domain, upload.name, hashlib.file_digest(upload.file, "sha256").hexdigest())  # type: ignore[arg-type]
+        (domain, upload.name, hashlib.file_digest(upload.file, "sha256").hexdigest())  # type: ignore[call-overload]
         for domain, uploads in sorted((files or {}).items())
         for upload in uploads
     ]

@@ -33,7 +33,7 @@ class _PackedLinear(nn.Module):
         super().__init__()
         self.register_buffer("weight", torch.ops.mkldnn._reorder_linear_weight(linear.weight, 256))
         self.register_buffer("bias", None if linear.bias is None else linear.bias.data)
-        self._then = ("gelu", [], gelu) if gelu else ("none", [], "")
+        self._then: tuple[object, ...] = ("gelu", [], gelu) if gelu else ("none", [], "")
 
     def forward(self, values: Tensor) -> Tensor:
         return torch.ops.mkldnn._linear_pointwise(values, self.weight, self.bias, *self._then)
@@ -42,7 +42,7 @@ class _PackedLinear(nn.Module):
 def freeze(parts: Segment, hardware: Hardware) -> Segment:
     """Converts parts, in place, for inference alone."""
     parts.eval().requires_grad_(False)
-    parts.to(hardware.device, hardware.dtype, memory_format=torch.channels_last)
+    parts.to(hardware.device, hardware.dtype).to(memory_format=torch.channels_last)
     for tensor in parts.parameters():
         tensor.data = tensor.data.clone()  # let go of the mapped checkpoint
     if hardware.is_cpu and _can_pack(hardware.dtype):

@@ -57,9 +57,10 @@ class Predictor:
             raise Busy("Too many predictions are waiting. Try again shortly.")
         self._waiting_items += len(contents)
         try:
-            model = self._models.peek(model_id) or await asyncio.wrap_future(
-                self._loader.submit(self._models.load, model_id)
-            )
+            model = self._models.peek(model_id)
+            if model is None:
+                loading = self._loader.submit(self._models.load, model_id)
+                model = await asyncio.wrap_future(loading)
             request = _Request(model, contents)
             self._arrivals.put(request)
             return Predictions(model.manifest.labels, await asyncio.wrap_future(request.answer))

@@ -24,7 +24,7 @@ def three_branches(network: Network, source: Tensor, target: Tensor) -> tuple[Te
         if not isinstance(blocks[0], Block):
             stem = blocks.pop(0)
             source, target = stem(source), stem(target)
-        streams: Sequence[Tensor] = (source, target, target)
+        streams: tuple[Tensor, ...] = (source, target, target)
         crossed = blocks if shortcut is None else blocks[:-1]
         if crossed:
             with _crossing(crossed):

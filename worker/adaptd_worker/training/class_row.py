@@ -14,7 +14,7 @@ from timm.layers import Attention
 from timm.models.vision_transformer import Block as TimmBlock
 from torch import Tensor, nn
 
-from adaptd.models.parts import Segment, FirstToken
+from adaptd.models.parts import FirstToken, Segment
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ class Network(nn.Module):
         super().__init__()
         self.tail, self.head, self.hardware = tail, head, hardware
         self.class_row = ClassRow.of(tail)
-        self.to(hardware.device, memory_format=torch.channels_last)
+        self.to(hardware.device).to(memory_format=torch.channels_last)
 
     def forward(self, batch: Batch) -> Output:
         return self.head(self.pool(batch))
