@@ -6,7 +6,7 @@ x-s3-client: &s3-client
     ADAPTD_STORAGE_URL: s3://adaptd
     ADAPTD_S3_ENDPOINT: http://s3:8333
     ADAPTD_S3_ACCESS_KEY_ID: &key-id ${S3_ACCESS_KEY_ID:-adaptd}
-    ADAPTD_S3_SECRET_ACCESS_KEY: &secret ${S3_SECRET_ACCESS_KEY:-adaptd}
+    ADAPTD_S3_SECRET_ACCESS_KEY: &secret ${S3_SECRET_ACCESS_KEY:-adaptd-s3-secret}
   depends_on:
     s3:
       condition: service_healthy
@@ -20,7 +20,13 @@ services:
   s3:
     image: chrislusf/seaweedfs:4.18
     restart: unless-stopped
-    command: ["mini", "-dir=/data", "-admin.ui=false", "-webdav=false", "-s3.port.iceberg=0"]
+    command:
+      - mini
+      - -dir=/data
+      - -admin.ui=false
+      - -webdav=false
+      - -s3.port.iceberg=0
+      - -master.telemetry=false
     environment:
       AWS_ACCESS_KEY_ID: *key-id
       AWS_SECRET_ACCESS_KEY: *secret

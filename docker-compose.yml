@@ -8,6 +8,10 @@ x-adaptd: &adaptd
   restart: unless-stopped
   # A stopping worker hands its job back to the queue first.
   stop_grace_period: 45s
+  # Any ADAPTD_* setting can go in this file.
+  env_file:
+    - path: .env
+      required: false
   volumes:
     - data:/data
     - cache:/cache

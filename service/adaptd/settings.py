@@ -58,6 +58,9 @@ class Settings(BaseSettings, DatasetLimits, ModelOptions):
     max_predict_items: PositiveInt = Field(
         default=1024, description="Texts or images in one `/predict` request"
     )
+    predict_queue_bytes: PositiveInt = Field(
+        default=512 * MIB, description="Bodies that may wait for `/predict` before it answers 503"
+    )
     max_queued_jobs: PositiveInt = Field(default=10_000, description="Jobs waiting for a worker")
     max_job_seconds: PositiveFloat = Field(
         default=48 * 3600, description="Run time of one attempt at a job"
@@ -65,6 +68,9 @@ class Settings(BaseSettings, DatasetLimits, ModelOptions):
 
     lease_seconds: PositiveFloat = Field(
         default=30, description="Silence after which a worker's job goes to another"
+    )
+    storage_outage_seconds: PositiveFloat = Field(
+        default=900, description="How long a worker waits for storage that does not answer"
     )
     sweep_seconds: PositiveFloat = Field(
         default=2, description="How often each API looks for lost jobs and files to remove"

@@ -61,6 +61,7 @@ class Stack(ExitStack):
     def __init__(self, folder, **settings):
         super().__init__()
         self.folder, self.servers, self.workers = folder, [], []
+        self.launcher, self.environment = [], {}  # for each process that is yet to start
         self.settings = {"data_dir": folder / "data", "cache_dir": folder / "cache"} | settings
         if "database_url" in settings:
             self.settings.setdefault("storage_url", (folder / "data" / "objects").as_uri())
@@ -100,7 +101,8 @@ class Stack(ExitStack):
         if "ADAPTD_HEARTBEAT_FILE" in environment:
             environment["ADAPTD_HEARTBEAT_FILE"] = self.folder / f"{name}.heartbeat"
         environment |= {f"ADAPTD_{k.upper()}": v for k, v in (self.settings | settings).items()}
-        process = kind([ADAPTD, *arguments], self.folder / f"{name}.log", environment)
+        command = [*self.launcher, ADAPTD, *arguments]
+        process = kind(command, self.folder / f"{name}.log", environment | self.environment)
         return self.enter_context(process)
 
 

@@ -1,3 +1,4 @@
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
@@ -6,6 +7,7 @@ import pytest
 from adaptd.errors import Busy, Conflict, NotFound
 from adaptd.schemas import JobProgress, Notice
 from adaptd.store import datasets, events, garbage, jobs, states, sweeper
+from adaptd.store.database import UNAVAILABLE
 from adaptd_worker.lease import Lease
 from adaptd_worker.orders import Losses, Progress, Warned
 
@@ -38,9 +40,10 @@ def test_of_many_claims_one_wins(store, submit):
 def test_a_worker_that_lost_its_lease_can_write_nothing(store, submit, files):
     job_id = submit()
     old = claim_with_an_expired_lease(store, job_id)
-    states.expire_leases(store)
+    (expired,) = states.expired_leases(store)
+    states.revoke(store, *expired)
     new = states.claim(store, job_id)
-    states.expire_leases(store)
+    assert states.expired_leases(store) == []
     for write in (
         lambda: states.renew(store, old, PROGRESS, []),
         lambda: states.fail(store, old, Notice(code="a", message="b")),
@@ -54,6 +57,31 @@ def test_a_worker_that_lost_its_lease_can_write_nothing(store, submit, files):
     assert statuses(store, job_id) == ["queued", "running", "queued", "running", "succeeded"]
     garbage.collect(store)
     assert store.objects.keys("jobs") == [f"{new.results_prefix}/file"]
+
+
+def test_a_lease_is_revoked_only_after_it_stays_expired(store, submit):
+    late, lost = (claim_with_an_expired_lease(store, submit()) for _ in range(2))
+    watch, seen = sweeper.LeaseWatch(store), dict(states.expired_leases(store))
+    watch.check()
+    assert len(states.expired_leases(store)) == 2
+    states.renew(store, late, PROGRESS, [])
+    states.revoke(store, late, seen[late])
+    store.settings.lease_seconds = 0
+    watch.check()
+    assert [jobs.get(store, a.job_id).status for a in (late, lost)] == ["running", "queued"]
+
+
+@pytest.mark.parametrize("settings", ["postgres"], indirect=True)
+@pytest.mark.parametrize(
+    "mishap", ["SET TRANSACTION READ ONLY", "SET LOCAL idle_in_transaction_session_timeout = 1"]
+)
+def test_a_demoted_database_or_a_stalled_session_is_an_outage(store, submit, mishap):
+    with pytest.raises(UNAVAILABLE), store.database.write() as connection:
+        connection.exec_driver_sql(mishap)
+        for _ in range(1000):
+            time.sleep(0.02)
+            garbage.discard(connection, "anything")
+    assert states.claim(store, submit())
 
 
 def test_the_third_crash_fails_a_job_and_a_hand_back_is_none(store, submit):

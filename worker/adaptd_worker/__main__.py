@@ -12,6 +12,6 @@ from adaptd.settings import Settings  # noqa: E402
 from adaptd_worker.tasks import Worker  # noqa: E402
 
 try:
-    Worker(Settings()).run(until_input_closes="--until-input-closes" in sys.argv)
+    sys.exit(Worker(Settings()).run(until_input_closes="--until-input-closes" in sys.argv))
 except AdaptdError as error:
     sys.exit(f"Error: {error.detail}")

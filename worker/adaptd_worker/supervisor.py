@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
+from typing import TypeVar
 
 import structlog
 
@@ -15,13 +16,16 @@ from adaptd.schemas import LIVE, Job, Notice
 from adaptd.store import datasets, garbage, jobs, models, states
 from adaptd.store.backends import Store
 from adaptd.store.database import UNAVAILABLE
-from adaptd.store.objects import StorageError
+from adaptd.store.disk import is_disk_full
+from adaptd.store.objects import StorageError, StorageOutage
 from adaptd.store.sweeper import repeating
 from adaptd_worker.child import Child, Crashed, Done, Failed, as_failure
 from adaptd_worker.lease import TICK_SECONDS, Lease
 from adaptd_worker.orders import Checkpointed, Losses, PredictOrder, Progress, TrainOrder, Warned
 
 log = structlog.get_logger(__name__)
+
+Result = TypeVar("Result")
 
 
 class Supervisor:
@@ -42,7 +46,7 @@ class Supervisor:
         """None if the worker is stopping. Done means that the results are published."""
         try:
             with ExitStack() as stack:
-                job = jobs.get(self._store, self._attempt.job_id)
+                job = self._patiently(lambda: jobs.get(self._store, self._attempt.job_id))
                 order = self._prepare(job, stack)
                 ending = self._watch(order)
                 if isinstance(ending, Done):
@@ -63,16 +67,17 @@ class Supervisor:
         cache, options = store.settings.cache / "features", store.settings.model_options
 
         def dataset(dataset_id: str) -> Path:
-            return stack.enter_context(datasets.folder(store, dataset_id))
+            return self._patiently(lambda: stack.enter_context(datasets.folder(store, dataset_id)))
 
         if job.kind == "predict":
-            bundle = stack.enter_context(models.folder(store, job.request["model"]))
+            model_id = job.request["model"]
+            bundle = self._patiently(lambda: stack.enter_context(models.folder(store, model_id)))
             return PredictOrder(bundle, dataset(job.request["dataset"]), out, cache, options)
         request = JobRequest.model_validate(job.request)
         checkpoint = scratch / "checkpoint"
         if self._attempt.number > 1:
             with suppress(FileNotFoundError):
-                store.objects.get(self._checkpoint_key, checkpoint)
+                self._patiently(lambda: store.objects.get(self._checkpoint_key, checkpoint))
                 log.info("resuming from a checkpoint")
         sources = [dataset(source) for source in request.source_ids]
         return TrainOrder(
@@ -113,8 +118,8 @@ class Supervisor:
             model = None
             if job.kind == "adapt":
                 bundle = (out / "bundle").rename(out.with_name("bundle"))
-                model = stack.enter_context(models.staged(store, bundle, job.id))
-            stack.enter_context(garbage.staged(store, attempt.results_prefix, out))
+                model = stack.enter_context(models.staged(store, bundle, job.id, self._patiently))
+            stack.enter_context(garbage.staged(store, attempt.results_prefix, out, self._patiently))
             request = done.request or job.request
             self._patiently(lambda: states.succeed(store, attempt, request, model))
 
@@ -132,15 +137,21 @@ class Supervisor:
         else:
             self._patiently(lambda: states.crash(store, attempt, ending.cause))
 
-    def _patiently(self, write: Callable[[], None]) -> None:
-        """Waits out a database restart, rather than throw finished work away."""
+    def _patiently(self, step: Callable[[], Result]) -> Result:
+        """Waits out an outage, rather than throw work away or fail one queued job after another."""
+        deadline = time.monotonic() + self._store.settings.storage_outage_seconds
         while True:
             try:
-                return write()
-            except UNAVAILABLE:
-                if self._stopping.is_set():
+                return step()
+            except (*UNAVAILABLE, StorageOutage) as error:
+                # Without the database not even a failure could be recorded, so it has no deadline.
+                hopeless = is_disk_full(error) or time.monotonic() > deadline
+                if self._stopping.is_set() or (hopeless and isinstance(error, StorageOutage)):
                     raise
-                time.sleep(1)
+                log.warning("waiting for a server", cause=str(error).partition("\n")[0])
+            if self._lease.lost:
+                raise states.Superseded
+            time.sleep(1)
 
     def _discard_late_checkpoint(self) -> None:
         """This attempt may have stored one after the job's end had removed the last."""

@@ -33,7 +33,8 @@ class Worker:
         self._stopping = threading.Event()
         self._busy = threading.Lock()
 
-    def run(self, *, until_input_closes: bool) -> None:
+    def run(self, *, until_input_closes: bool) -> int:
+        """Returns the exit status."""
         store = self._store
         celery = store.queue.celery
 
@@ -45,6 +46,9 @@ class Worker:
         signals.setup_logging.connect(lambda **_: None, weak=False)
         signals.worker_shutting_down.connect(lambda **_: self._stopping.set(), weak=False)
         signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # until Celery installs its own
+        # On SIGHUP Celery would wait for the job and then run `sys.argv` as a script.
+        hang_up = signal.getsignal(signal.SIGHUP)
+        signals.worker_ready.connect(lambda **_: signal.signal(signal.SIGHUP, hang_up), weak=False)
         # Celery warns of root because of pickle, which this worker does not accept.
         warnings.filterwarnings("ignore", category=SecurityWarning)
         if until_input_closes:
@@ -53,14 +57,16 @@ class Worker:
         beat_seconds = min(_HEARTBEAT_SECONDS, store.settings.lease_seconds / 3)
         try:
             with repeating(self._beat, beat_seconds), sweeping_disk(store):
-                celery.Worker(
+                worker = celery.Worker(
                     pool="solo",
                     concurrency=1,
                     quiet=True,
                     without_gossip=True,
                     without_mingle=True,
                     without_heartbeat=True,
-                ).start()
+                )
+                worker.start()
+                return worker.exitcode or 0
         finally:
             self._check_out()
 
@@ -73,6 +79,8 @@ class Worker:
             try:
                 if attempt := states.claim(self._store, job_id):
                     Supervisor(self._store, attempt, self._stopping).run()
+                else:
+                    log.info("message dropped: the job is not queued")
             except UNAVAILABLE as error:
                 log.warning("the database is unavailable", cause=str(error).partition("\n")[0])
 

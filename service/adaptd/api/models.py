@@ -12,6 +12,7 @@ from fastapi.responses import StreamingResponse
 from adaptd.api.bodies import describe_body
 from adaptd.api.dependencies import Cursor, Limit, TheStore
 from adaptd.api.forms import form_on_disk
+from adaptd.catalog.hub import check_allowed
 from adaptd.errors import InvalidInput
 from adaptd.schemas import Alias, AliasRequest, Model, Page
 from adaptd.store import aliases, models
@@ -99,7 +100,9 @@ def _import(store: Store, archive: BinaryIO) -> Model:
     with _ONE_AT_A_TIME, store.disk.scratch() as scratch:
         from adaptd.models import export  # loads torch
 
-        export.import_bundle(archive, scratch / "bundle", store.settings.max_unpacked_bytes)
+        settings = store.settings
+        manifest = export.import_bundle(archive, scratch / "bundle", settings.max_unpacked_bytes)
+        check_allowed(manifest.backbone.name, settings)
         with (
             models.staged(store, scratch / "bundle", job_id=None) as model,
             store.database.write() as connection,

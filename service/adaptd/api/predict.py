@@ -39,8 +39,13 @@ _HOW_TO_SEND = {
 )
 async def predict(request: Request) -> Response:
     """Texts go as JSON, images as a multipart form."""
-    started = time.perf_counter()
     serving: Serving = request.app.state.serving
+    with serving.admission.admit(request) as admitted:
+        return await _answer(admitted, serving)
+
+
+async def _answer(request: Request, serving: Serving) -> Response:
+    started = time.perf_counter()
     sent = "image" if is_form(request.headers.get("content-type", "")) else "text"
     read = _read_images if sent == "image" else _read_texts
     name, ids, contents = await read(request, request.app.state.store)

@@ -27,7 +27,13 @@ DOCUMENTED: dict[int | str, dict[str, Any]] = {
     }
     for statuses, description in (("4XX", "Refused"), ("5XX", "Busy or unavailable"))
 }
-_CODES = {400: "bad_request", 404: "not_found", 405: "method_not_allowed", 413: LimitExceeded.code}
+_CODES = {
+    400: "bad_request",
+    404: "not_found",
+    405: "method_not_allowed",
+    408: "request_timeout",
+    413: LimitExceeded.code,
+}
 _SHOWN_ERRORS = 5
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from fastapi.concurrency import run_in_threadpool
 
+from adaptd.api.admission import Admission
 from adaptd.errors import NotFound
 from adaptd.store import models
 from adaptd.store.backends import Store
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
 class Serving:
     def __init__(self, store: Store) -> None:
+        self.admission = Admission(store.settings.predict_queue_bytes)
         self._store = store
         self._predictor: Predictor | None = None
         self._loading = asyncio.Lock()

@@ -17,6 +17,7 @@ Row = sql.RowMapping
 
 # The database is down, restarting, locked, full or out of connections.
 UNAVAILABLE = (sql.exc.OperationalError, sql.exc.InterfaceError, sql.exc.TimeoutError)
+_READ_ONLY, _IDLE_TOO_LONG = "25006", "25P03"
 
 
 class Database:
@@ -34,6 +35,8 @@ class Database:
         )
         if self.is_sqlite:
             sql.event.listen(self.engine, "connect", _enforce_foreign_keys)
+        else:
+            sql.event.listen(self.engine, "handle_error", _name_outage)
         # Seconds since 1970. Leases use this clock, as machines may disagree about the time.
         self.clock = sql.literal_column(
             "((julianday('now') - 2440587.5) * 86400)"
@@ -114,6 +117,15 @@ def _url(settings: Settings) -> sql.URL:
     if url.get_backend_name() != "sqlite" or not url.database:
         raise refusal
     return url
+
+
+def _name_outage(context: sql.engine.ExceptionContext) -> Exception | None:
+    """psycopg classes a session that timed out, or a primary that was demoted, as internal."""
+    error = context.original_exception
+    if getattr(error, "sqlstate", None) not in (_READ_ONLY, _IDLE_TOO_LONG):
+        return None
+    context.is_disconnect = True  # a new connection may reach the new primary
+    return sql.exc.OperationalError(None, None, error, connection_invalidated=True)
 
 
 def _enforce_foreign_keys(connection: Any, _record: object) -> None:

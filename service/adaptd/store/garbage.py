@@ -4,7 +4,8 @@ A prefix is listed as garbage before it is written and after its row is deleted.
 prefixes are ever removed, so pointing adaptd at the wrong database cannot empty the storage.
 """
 
-from collections.abc import Iterator
+import operator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from sqlalchemy import Connection
 from adaptd.errors import Busy
 from adaptd.store.backends import Store
 from adaptd.store.database import UNAVAILABLE
-from adaptd.store.objects import StorageError
+from adaptd.store.objects import StorageError, StorageOutage
 from adaptd.store.tables import garbage
 
 log = structlog.get_logger(__name__)
@@ -22,15 +23,22 @@ log = structlog.get_logger(__name__)
 _NOW = 0
 _BATCH = 100
 
+# Runs a step that is safe to repeat.
+Runner = Callable[[Callable[[], None]], None]
+
 
 @contextmanager
-def staged(store: Store, prefix: str, folder: Path) -> Iterator[None]:
+def staged(store: Store, prefix: str, folder: Path, run: Runner = operator.call) -> Iterator[None]:
     """Stores `folder`. It is removed again unless a transaction in the block calls `keep`."""
-    due = store.database.clock + store.settings.abandoned_seconds
-    with store.database.write() as connection:
-        connection.execute(garbage.insert().values(prefix=prefix, due=due))
+
+    def list_as_garbage() -> None:
+        due = store.database.clock + store.settings.abandoned_seconds
+        with store.database.write() as connection:
+            connection.execute(garbage.insert().values(prefix=prefix, due=due))
+
+    run(list_as_garbage)
     try:
-        store.objects.put_folder(prefix, folder)
+        run(lambda: store.objects.put_folder(prefix, folder))
         yield
     except BaseException:
         with suppress(*UNAVAILABLE), store.database.write() as connection:
@@ -62,6 +70,8 @@ def collect(store: Store) -> None:
             store.objects.delete(row["prefix"])
         except (StorageError, OSError) as error:
             log.warning("files not removed yet", prefix=row["prefix"], cause=str(error))
-            return
+            if isinstance(error, StorageOutage):
+                return
+            continue
         with database.write() as connection:
             connection.execute(garbage.delete().where(this))

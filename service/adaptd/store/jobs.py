@@ -14,7 +14,7 @@ from adaptd.schemas import LIVE, Job, Page, Status
 from adaptd.store import events, garbage
 from adaptd.store.backends import Store
 from adaptd.store.database import Row, new_id
-from adaptd.store.states import job_prefix
+from adaptd.store.states import checkpoint_prefix, job_prefix
 from adaptd.store.tables import holds, jobs
 
 log = structlog.get_logger(__name__)
@@ -101,6 +101,8 @@ def delete(store: Store, job_id: str) -> None:
     with store.database.write() as connection:
         connection.execute(jobs.delete().where(jobs.c.id == job_id))
         garbage.discard(connection, job_prefix(job_id))
+        # A worker may have stored one after the job's end, and died before it could tidy up.
+        garbage.discard(connection, checkpoint_prefix(job_id))
     garbage.collect(store)
 
 

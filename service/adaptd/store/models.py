@@ -1,5 +1,6 @@
 """Models: a row, and a bundle."""
 
+import operator
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from datetime import UTC, datetime
@@ -26,7 +27,9 @@ _RESOLVE = select(models.c.id, models.c.modality).where(
 
 
 @contextmanager
-def staged(store: Store, bundle: Path, job_id: str | None) -> Iterator[Model]:
+def staged(
+    store: Store, bundle: Path, job_id: str | None, run: garbage.Runner = operator.call
+) -> Iterator[Model]:
     """Stores the bundle of a model that exists once the block has called `publish`."""
     manifest = read_manifest(bundle)
     model = Model(
@@ -39,7 +42,7 @@ def staged(store: Store, bundle: Path, job_id: str | None) -> Iterator[Model]:
         method=_line(manifest.request.get("method")),
         created_at=datetime.now(UTC),
     )
-    with garbage.staged(store, _prefix(model.id), bundle):
+    with garbage.staged(store, _prefix(model.id), bundle, run):
         yield model
 
 

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from obstore.exceptions import BaseError
+from obstore.exceptions import BaseError, GenericError
 from obstore.store import LocalStore, S3Store
 
 from adaptd.errors import InvalidInput, NotFound
@@ -17,6 +17,7 @@ from adaptd.settings import Settings
 from adaptd.store.disk import LocalDisk
 
 StorageError = BaseError
+StorageOutage = GenericError  # no answer or a 5xx, as opposed to a refusal
 _CHUNK_BYTES = 8 * 1024**2
 
 

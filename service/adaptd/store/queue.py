@@ -39,6 +39,7 @@ class Queue:
             broker_write_url=url,
             broker_transport_options=options,
             broker_connection_max_retries=None,
+            broker_channel_error_retry=True,  # such as a Redis that a failover made read-only
             accept_content=["json"],
             task_default_queue=_QUEUE,
             task_acks_late=True,

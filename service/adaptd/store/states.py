@@ -119,10 +119,17 @@ def crash(store: Store, attempt: Attempt, cause: str) -> None:
     _crash(store, attempt.is_current, cause)
 
 
-def expire_leases(store: Store) -> None:
+def expired_leases(store: Store) -> list[tuple[Attempt, float]]:
+    """Each with the time at which it ran out."""
     expired = (jobs.c.status == "running") & (jobs.c.lease_expires < store.database.clock)
-    for row in store.database.rows(jobs.select().where(expired)):
-        _crash(store, expired & (jobs.c.id == row["id"]), "its worker stopped answering")
+    rows = store.database.rows(jobs.select().where(expired))
+    return [(Attempt(row["id"], row["attempt"]), row["lease_expires"]) for row in rows]
+
+
+def revoke(store: Store, attempt: Attempt, expired_at: float) -> None:
+    """Takes the job from its worker, unless that has renewed the lease after all."""
+    unrenewed = attempt.is_current & (jobs.c.lease_expires <= expired_at)
+    _crash(store, unrenewed, "its worker stopped answering")
 
 
 def _crash(store: Store, condition: ColumnElement[bool], cause: str) -> None:

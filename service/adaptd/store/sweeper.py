@@ -1,6 +1,7 @@
 """Background repairs. Each is safe to run in any number of processes at once."""
 
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -45,8 +46,13 @@ def repeating(action: Callable[[], None], seconds: float) -> Iterator[None]:
 def sweeping(store: Store) -> Iterator[None]:
     """Each repair has a thread, so that slow storage never delays a lost job."""
     with ExitStack() as stack:
-        for repair in (states.expire_leases, republish, garbage.collect):
-            stack.enter_context(repeating(partial(repair, store), store.settings.sweep_seconds))
+        repairs = (
+            LeaseWatch(store).check,
+            partial(republish, store),
+            partial(garbage.collect, store),
+        )
+        for repair in repairs:
+            stack.enter_context(repeating(repair, store.settings.sweep_seconds))
         stack.enter_context(sweeping_disk(store))
         yield
 
@@ -56,6 +62,27 @@ def sweeping_disk(store: Store) -> Iterator[None]:
     sweep = partial(store.disk.sweep, lambda prefix: bool(store.objects.keys(prefix)))
     with repeating(sweep, store.settings.sweep_seconds * _SWEEPS_PER_DISK_SWEEP):
         yield
+
+
+class LeaseWatch:
+    """Revokes a lease only after watching it stay expired for a third of its length.
+
+    After a database outage or a laptop's sleep every lease has run out, through no fault of the
+    workers, who need a moment to renew.
+    """
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._noticed: dict[tuple[states.Attempt, float], float] = {}
+
+    def check(self) -> None:
+        earlier, self._noticed = self._noticed, {}  # if the database fails now, start over
+        expired, now = states.expired_leases(self._store), time.monotonic()
+        noticed = {lease: earlier.get(lease, now) for lease in expired}
+        for lease, since in noticed.items():
+            if now - since >= self._store.settings.lease_seconds / 3:
+                states.revoke(self._store, *lease)
+        self._noticed = noticed
 
 
 def republish(store: Store) -> None:

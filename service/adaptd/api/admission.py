@@ -1,0 +1,48 @@
+"""Bounds the memory that `/predict` bodies hold, however many callers there are."""
+
+import asyncio
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from fastapi import Request
+from starlette.exceptions import HTTPException
+from starlette.types import Message
+
+from adaptd.errors import Busy
+
+# A caller that vanished halfway must not keep its share for ever.
+SILENCE_SECONDS = 60
+
+
+class Admission:
+    """Used from the event loop only. A request that comes alone is always let in."""
+
+    def __init__(self, max_bytes: int) -> None:
+        self._max_bytes, self._held = max_bytes, 0
+
+    @contextmanager
+    def admit(self, request: Request) -> Iterator[Request]:
+        """The same request, whose body counts as held from its arrival until the block ends."""
+        own = 0
+
+        def refuse_unless_room_for(more: int) -> None:
+            if self._held > own and self._held + more > self._max_bytes:
+                raise Busy("Too many predictions are waiting. Try again shortly.")
+
+        async def receive() -> Message:
+            nonlocal own
+            try:
+                async with asyncio.timeout(SILENCE_SECONDS):
+                    message = await request.receive()
+            except TimeoutError:
+                raise HTTPException(408, "The request's body stopped arriving.") from None
+            size = len(message.get("body", b""))
+            refuse_unless_room_for(size)
+            own, self._held = own + size, self._held + size
+            return message
+
+        refuse_unless_room_for(int(request.headers.get("content-length", 0)))
+        try:
+            yield Request(request.scope, receive)
+        finally:
+            self._held -= own
