@@ -221,7 +221,7 @@ class Client:
     def _predict(
         self, model: str, items: list[Any], encode: Callable[[str, list[Any]], dict[str, Any]]
     ) -> list[Prediction]:
-        predictions = []
+        predictions: list[Prediction] = []
         for start in range(0, len(items), PREDICT_BATCH):
             request = encode(model, items[start : start + PREDICT_BATCH])
             try:

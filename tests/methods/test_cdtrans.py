@@ -91,7 +91,8 @@ def test_the_class_row_shortcut_changes_neither_values_nor_gradients(architectur
     network, source, target = network_of(architecture, cut), *torch.randn(2, 3, 5, WIDTH)
     assert network.class_row is not None
     found, probe = [], torch.randn(12, WIDTH)
-    for network.class_row in (network.class_row, None):
+    for shortcut in (network.class_row, None):
+        network.class_row = shortcut
         pooled = torch.cat([*three_branches(network, source, target), network.pool(Batch(source))])
         parameters = list(network.tail.parameters())
         gradients = torch.autograd.grad((pooled * probe).sum(), parameters, materialize_grads=True)
