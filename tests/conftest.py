@@ -61,3 +61,14 @@ def stack(request):
 @pytest.fixture(scope="session")
 def api(stack):
     return stack.api
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "exhaustive: left out unless -m names it")
+
+
+def pytest_collection_modifyitems(config, items):
+    if "exhaustive" not in config.option.markexpr:
+        left_out = [item for item in items if item.get_closest_marker("exhaustive")]
+        config.hook.pytest_deselected(items=left_out)
+        items[:] = [item for item in items if item not in left_out]

@@ -15,6 +15,7 @@ from sqlalchemy import Connection
 from adaptd.errors import Busy
 from adaptd.store.backends import Store
 from adaptd.store.database import UNAVAILABLE
+from adaptd.store.disk import is_disk_full
 from adaptd.store.objects import StorageError, StorageOutage
 from adaptd.store.tables import garbage
 
@@ -36,13 +37,25 @@ def staged(store: Store, prefix: str, folder: Path, run: Runner = operator.call)
         with store.database.write() as connection:
             connection.execute(garbage.insert().values(prefix=prefix, due=due))
 
+    def put() -> None:
+        try:
+            store.objects.put_folder(prefix, folder)
+        except Exception as error:
+            if is_disk_full(error):  # SQLite may need that space to record anything
+                store.objects.delete(prefix)
+            raise
+
+    def give_up() -> None:
+        with store.database.write() as connection:
+            connection.execute(garbage.update().where(garbage.c.prefix == prefix).values(due=_NOW))
+
     run(list_as_garbage)
     try:
-        run(lambda: store.objects.put_folder(prefix, folder))
+        run(put)
         yield
     except BaseException:
-        with suppress(*UNAVAILABLE), store.database.write() as connection:
-            connection.execute(garbage.update().where(garbage.c.prefix == prefix).values(due=_NOW))
+        with suppress(*UNAVAILABLE):
+            run(give_up)
         raise
 
 
