@@ -51,7 +51,7 @@ def as_file(data: StrPath | Table) -> Iterator[Path]:
             yield path
 
 
-def files_under(folder: Path, ancestors: frozenset[Path] = frozenset()) -> Iterator[Path]:
+def _files_under(folder: Path, ancestors: frozenset[Path] = frozenset()) -> Iterator[Path]:
     """In name order, without hidden entries. Links are followed, except back up the tree."""
     real = folder.resolve()
     if real in ancestors:
@@ -60,7 +60,7 @@ def files_under(folder: Path, ancestors: frozenset[Path] = frozenset()) -> Itera
         if path.name.startswith("."):
             continue
         if path.is_dir():
-            yield from files_under(path, ancestors | {real})
+            yield from _files_under(path, ancestors | {real})
         else:
             yield path
 
@@ -73,7 +73,7 @@ def printable(path: StrPath) -> str:
 def _zip_folder(folder: Path, destination: Path) -> Path:
     # Stored, not compressed: images do not shrink.
     with zipfile.ZipFile(destination, "w", strict_timestamps=False) as archive:
-        for path in files_under(folder):
+        for path in _files_under(folder):
             archive.write(path, printable(path.relative_to(folder).as_posix()))
         if not archive.filelist:
             raise InvalidInput(f"The folder {folder} holds no files.")

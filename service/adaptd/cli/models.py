@@ -1,6 +1,5 @@
 """Commands on one model."""
 
-import mimetypes
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -11,6 +10,7 @@ from adaptd.cli.connection import with_client
 from adaptd.cli.files import EXISTING, Destination, column_options, refuse_overwriting, upload_path
 from adaptd.cli.jobs import show_predictions
 from adaptd.cli.run import discard, follow_own_job
+from adaptd.datasets.kinds import Kind, kind_of_name
 
 if TYPE_CHECKING:
     from adaptd.cli.display import Display
@@ -62,7 +62,7 @@ def predict(
 
 
 def _is_image(path: Path) -> bool:
-    return path.is_file() and (mimetypes.guess_type(path)[0] or "").startswith("image/")
+    return path.is_file() and kind_of_name(path.name) is Kind.IMAGE
 
 
 @click.command()
