@@ -9,6 +9,7 @@ LIMITS = {
     "max_json_bytes": 50_000,
     "max_predict_bytes": 20_000,
     "max_predict_items": 3,
+    "predict_queue_bytes": 10_000,
     "max_text_chars": 1_000,
     "max_archive_members": 50,
     "max_queued_jobs": 2,

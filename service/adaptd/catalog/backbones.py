@@ -118,6 +118,7 @@ _FAMILY_OF_MODEL_TYPE = {
 
 # With these, transformers would load code or files that the configuration names.
 _UNSAFE_KEYS = {"quantization_config", "transformers_weights", "backbone", "backbone_config"}
+_UNSAFE_KEYS |= {"architecture", "model_args"}  # which it would hand to timm
 
 
 def describe_backbones(options: ModelOptions) -> list[BackboneInfo]:
@@ -140,7 +141,7 @@ def read_family(name: str, folder: Path) -> Family:
         if re.match(r"(wide_|se|eca)?resne(t|xt)\d", config["architecture"]):
             return Family.TIMM_RESNET
         return Family.TIMM_OTHER
-    if not (_UNSAFE_KEYS & config.keys() or config.get("is_encoder_decoder")):
+    if not (_has_unsafe_key(config) or config.get("is_encoder_decoder")):
         if model_type in _FAMILY_OF_MODEL_TYPE:
             return _FAMILY_OF_MODEL_TYPE[model_type]
         if "num_channels" in config or model_type == "clip":
@@ -151,3 +152,8 @@ def read_family(name: str, folder: Path) -> Family:
         f"The backbone {name!r} is not a plain image or text encoder. GET /backbones lists some.",
         code="backbone_unsupported",
     )
+
+
+def _has_unsafe_key(config: dict[str, Any]) -> bool:
+    parts = (part for key, part in config.items() if key != "label2id" and isinstance(part, dict))
+    return bool(_UNSAFE_KEYS & config.keys()) or any(map(_has_unsafe_key, parts))

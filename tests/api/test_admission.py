@@ -1,0 +1,45 @@
+import asyncio
+import socket
+from urllib.parse import urlsplit
+
+import pytest
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+
+from adaptd.api import admission
+from tests.api.conftest import KEY, LIMITS
+from tests.harness.api import ok, refused
+from tests.harness.processes import wait_until
+
+ROOM = LIMITS["predict_queue_bytes"]
+
+
+def test_bodies_past_the_shared_budget_are_pushed_back_until_there_is_room(guarded):
+    def post(**body):
+        return guarded.api.post("/predict", **body)
+
+    large = b'{"model": "none", "texts": ["a"]}'.ljust(2 * ROOM)
+    refused(post(content=large), 404, "not_found")  # alone, it is let in
+    head = f"POST /predict HTTP/1.1\r\nHost: a\r\nAuthorization: Bearer {KEY}\r\n"
+    unfinished = f"{head}Content-Length: {ROOM}\r\n\r\n".encode() + b" " * (ROOM // 2)
+
+    def answers_behind_a_slow_caller():
+        with socket.create_connection(("127.0.0.1", urlsplit(guarded.url).port)) as slow_caller:
+            slow_caller.sendall(unfinished)
+            ok(guarded.api.get("/healthz"))
+            answers = [post(content=body) for body in (large, iter([large]), large.strip())]
+        return answers[0].status_code == 503 and answers  # unless it overtook the slow caller
+
+    declared, chunked, small = wait_until(answers_behind_a_slow_caller, "back-pressure")
+    for answer in (declared, chunked):
+        refused(answer, 503, "busy")
+        assert answer.headers["retry-after"] == "1"
+    refused(small, 404, "not_found")
+    wait_until(lambda: post(content=large).status_code == 404, "room")
+
+
+def test_a_body_that_stops_arriving_is_given_up(monkeypatch):
+    monkeypatch.setattr(admission, "SILENCE_SECONDS", 0.01)
+    silent = Request({"type": "http", "headers": []}, asyncio.Event().wait)
+    with pytest.raises(HTTPException, match="408"), admission.Admission(1).admit(silent) as request:
+        asyncio.run(request.body())
