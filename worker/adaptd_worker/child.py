@@ -49,7 +49,8 @@ Ending = Done | Failed | Crashed
 
 
 def start_fork_server() -> None:
-    _CONTEXT.set_forkserver_preload(["adaptd_worker.pipeline", __name__])
+    # Where pandas is installed, pyarrow imports it on first use, which would be in every job.
+    _CONTEXT.set_forkserver_preload(["adaptd_worker.pipeline", "pandas", __name__])
     forkserver.ensure_running()
 
 
