@@ -1,8 +1,11 @@
 import logging
+import re
+from pathlib import Path
 
 import pytest
 import structlog
 
+from adaptd.datasets.limits import DatasetLimits
 from adaptd.errors import AdaptdError
 from adaptd.logs import configure_logging
 from adaptd.settings import Settings
@@ -35,6 +38,12 @@ def test_a_wrong_setting_is_named_and_its_secret_is_not(tmp_path, wrong, named):
     with pytest.raises(AdaptdError, match=named) as raised:
         Store(Settings(data_dir=tmp_path, **wrong))
     assert SECRET not in raised.value.detail
+
+
+def test_the_operations_page_names_every_setting_and_no_other():
+    page = (Path(__file__).parents[2] / "docs" / "operations.md").read_text()
+    named = {name.lower() for name in re.findall(r"ADAPTD_(\w+)", page)}
+    assert named == Settings.model_fields.keys() - DatasetLimits.model_fields.keys()
 
 
 def test_logs_hold_no_secret(capsys, monkeypatch):
