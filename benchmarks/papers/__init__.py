@@ -1,0 +1,1 @@
+"""The papers' methods against matched controls, and each paper's central claim."""
