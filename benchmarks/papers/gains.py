@@ -23,7 +23,7 @@ def compare(bench: Bench, pair: Pair, request: JobRequest) -> list[float | None]
     plain = bench.measure(pair, matched_source_only(request))["accuracy"]
     found = bench.measure(pair, request, stage_by_stage)
     return [
-        found["control"],
+        bench.control(pair, request),
         plain,
         found.get("first_stage"),
         found["accuracy"],

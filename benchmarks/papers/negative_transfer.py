@@ -10,7 +10,7 @@ import random
 from statistics import mean
 
 from adaptd.catalog.request import JobRequest
-from benchmarks.papers.trials import Bench, Pair, request_for
+from benchmarks.papers.trials import Bench, Pair, matched_source_only, request_for
 from benchmarks.results import print_table
 from benchmarks.tasks import Item
 
@@ -30,7 +30,7 @@ def accuracies(bench: Bench, pair: Pair, request: JobRequest, share: float) -> l
     labelled, target = split(pair.target, share)
     classes = {item.label for item in pair.target}
     closed = [item for item in pair.source if item.label in classes]
-    supervised = request_for(pair, "source_only", backbone=request.backbone)
+    supervised = matched_source_only(request)
     runs = {"l": (labelled, supervised), "c": (closed, request), "p": (pair.source, request)}
     return [
         bench.measure(Pair(f"{pair.name} {share} A_{name}", source, target), job)["accuracy"]
@@ -41,19 +41,17 @@ def accuracies(bench: Bench, pair: Pair, request: JobRequest, share: float) -> l
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tasks", nargs="+", default=["office31/*/partial"])
-    parser.add_argument("--methods", nargs="+", default=["source_only", "hafn", "safn", "dann"])
+    parser.add_argument("--methods", nargs="+", default=["hafn", "safn"])
     parser.add_argument("--backbone", default="facebook/dinov2-small")
     parser.add_argument("--labelled-share", type=float, default=0.1)
     bench, arguments = Bench.from_arguments(parser)
     pairs, share, rows = bench.pairs(*arguments.tasks), arguments.labelled_share, []
-    for method in arguments.methods:
-        found = [
-            accuracies(bench, pair, request_for(pair, method, backbone=arguments.backbone), share)
-            for pair in pairs
-        ]
+    requests = [request_for(pairs[0], m, backbone=arguments.backbone) for m in arguments.methods]
+    for request in (matched_source_only(requests[-1]), *requests):
+        found = [accuracies(bench, pair, request, share) for pair in pairs]
         supervised, closed, partial = map(mean, zip(*found, strict=True))
         gaps = supervised - closed, closed - partial, supervised - partial
-        rows.append((method, supervised, closed, partial, *gaps))
+        rows.append((request.method, supervised, closed, partial, *gaps))
     print_table(("method", "A_l", "A_c", "A_p", "CNG", "ONG", "PNG"), rows)
 
 

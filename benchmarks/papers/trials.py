@@ -18,7 +18,7 @@ import torch
 from torch import Tensor
 
 from adaptd.catalog.methods import METHODS
-from adaptd.catalog.options import TrainingOptions
+from adaptd.catalog.options import InputOptions, TrainingOptions
 from adaptd.catalog.request import JobRequest, resolve_request
 from adaptd.datasets.ingest import Columns, Upload, ingest
 from adaptd.models.backbone import Backbone, cut_position
@@ -80,6 +80,10 @@ def whole_job(trial: Trial) -> Figures:
     return {"accuracy": trial.accuracy()}
 
 
+def _untrained(trial: Trial) -> Figures:
+    return {"accuracy": trial.score(trial.control_logits)}
+
+
 def request_for(pair: Pair, method: str, **fields: Any) -> JobRequest:
     request = JobRequest(source="source", target="target", method=method, **fields)
     return resolve_request(request, "text" if isinstance(pair.source[0].content, str) else "image")
@@ -136,7 +140,6 @@ class Bench:
             trial = self.prepare(pair, request)
             started, cpu_started = time.monotonic(), time.process_time()
             self._done[key] = run(trial) | {
-                "control": trial.score(trial.control_logits),
                 "seconds": time.monotonic() - started,
                 "cpu_seconds": time.process_time() - cpu_started,
             }
@@ -145,6 +148,12 @@ class Bench:
             figures = (f"{name} {value:.2f}" for name, value in self._done[key].items())
             print(pair.name, request.method, variant, ", ".join(figures), flush=True)
         return self._done[key]
+
+    def control(self, pair: Pair, request: JobRequest) -> float:
+        """The accuracy of the linear fit that every job reports, on this request's inputs."""
+        params = {name: request.params[name] for name in InputOptions.model_fields}
+        frozen = request_for(pair, "source_only", backbone=request.backbone, params=params)
+        return self.measure(pair, frozen, _untrained, "control")["accuracy"]
 
     def prepare(self, pair: Pair, request: JobRequest) -> Trial:
         options, depth = request.options, request.trainable_blocks or 0

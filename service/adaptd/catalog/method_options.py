@@ -1,10 +1,17 @@
-"""Each method's own options. The defaults are tuned for the `adapter` neck on a CPU."""
+"""Each method's own options. The defaults are tuned for a frozen backbone on a CPU."""
 
 from typing import Annotated, Literal
 
 from pydantic import Field
 
-from adaptd.catalog.options import BatchSize, TrainingOptions
+from adaptd.catalog.options import (
+    BackboneRate,
+    BatchSize,
+    Epochs,
+    LearningRate,
+    Neck,
+    TrainingOptions,
+)
 
 Weight = Annotated[float, Field(ge=0, le=1000)]
 Temperature = Annotated[float, Field(ge=0.1, le=100)]
@@ -20,7 +27,7 @@ class SelfTrainingOptions(TrainingOptions):
 class CstOptions(TrainingOptions):
     cycle_weight: Weight = Field(1.0, description="Weight of the cycle loss")
     ridge: float = Field(1e-3, ge=1e-4, le=100, description="Penalty of the target classifier")
-    entropy_weight: Weight = Field(1.0, description="Weight of the Tsallis entropy")
+    entropy_weight: Weight = Field(3.0, description="Weight of the Tsallis entropy")
     entropy_form: Literal["paper", "code"] = Field(
         "code",
         description="`paper` averages over items; `code`, the authors' released form, over classes",
@@ -43,6 +50,11 @@ class CstOptions(TrainingOptions):
 
 
 class AfnOptions(TrainingOptions):
+    # Without batch norm, the cheapest way to longer features is one huge offset for all items.
+    neck: Neck = "bottleneck"
+    epochs: Epochs = 6
+    learning_rate: LearningRate = 3e-3
+    backbone_rate: BackboneRate = 0.02
     norm_weight: Weight = Field(0.05, description="Weight of the feature-norm penalty")
     dropout: float = Field(0.5, ge=0, le=0.9, description="Rate of L2-preserving dropout")
 
@@ -53,6 +65,7 @@ class SafnOptions(AfnOptions):
 
 
 class HafnOptions(AfnOptions):
+    epochs: Epochs = 4
     source_epochs: SourceEpochs = 2
     radius: float | None = Field(
         None, gt=0, le=200, description="The mean norm to reach; null is 1.25 √(feature width)"
