@@ -43,6 +43,9 @@ def wait_until_dropped(service, job_id):
     wait_until(lambda: service.worker.logged(DROPPED, job_id=job_id), "the worker to give up")
 
 
+@pytest.mark.parametrize(
+    "service", ["composed", pytest.param("embedded", marks=pytest.mark.exhaustive)], indirect=True
+)
 def test_a_frozen_worker_wakes_with_a_finished_model_and_cannot_publish_it(service):
     job_id, pid = service.submit_and_hold("storing-jobs")
     with second_worker(service) as other:
@@ -66,7 +69,6 @@ def wait_until_redelivered(service, other, job_id):
     assert (job["status"], job["attempt"]) == ("running", 1)
 
 
-@pytest.mark.exhaustive
 def test_a_frozen_worker_wakes_during_training_and_starts_again(service):
     job_id, _ = service.submit_and_hold("checkpoint")
     with frozen(service, service.worker.worker_pid):

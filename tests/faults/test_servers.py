@@ -25,6 +25,7 @@ def test_redis_is_down_at_submit_and_comes_back_empty(service):
     assert "broker" in refused(service.api.get("/readyz"), 503, "not_ready")
     service.gates.open_all()
     service.succeeded(running)
+    wait_until(lambda: "Couldn't ack" in service.worker.output(), "the acknowledgement to fail")
     service.redis.start()
     service.succeeded(queued)
     service.succeeded(unsent)
@@ -33,9 +34,11 @@ def test_redis_is_down_at_submit_and_comes_back_empty(service):
 
 @composed
 def test_redis_is_flushed(service):
-    jobs = [service.submit_and_hold("encode")[0], service.submit(), service.submit()]
     with redis.Redis.from_url(service.redis.url) as broker:
+        taken = broker.hlen("unacked")
+        jobs = [service.submit_and_hold("encode")[0], service.submit(), service.submit()]
         assert broker.llen("adaptd") >= 2
+        assert broker.hlen("unacked") <= taken + 1  # a busy worker keeps no job from the others
         broker.flushall()
     service.gates.open_all()
     for job_id in jobs:

@@ -45,7 +45,9 @@ class Queue:
             task_acks_late=True,
             task_ignore_result=True,
             task_publish_retry=False,
-            worker_prefetch_multiplier=1,
+            # No limit: the solo pool takes nothing while it works anyway. With a limit of 1, an
+            # acknowledgement that Redis missed would keep its place, and the worker idle, for ever.
+            worker_prefetch_multiplier=0,
             worker_enable_remote_control=False,
         )
 
