@@ -1,23 +1,18 @@
 import io
 import json
-import os
 import shutil
-import subprocess
-import sys
 import zipfile
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 import pytest
-from PIL import Image
-from tokenizers import Tokenizer
 
 from adaptd.errors import InvalidInput, LimitExceeded, UnsupportedFormat
 from adaptd.models.classifier import Classifier
 from adaptd.models.export import export_model, import_bundle
 from adaptd.models.manifest import read_manifest
 from adaptd.models.options import ModelOptions
+from tests.client.manual import code_blocks
 from tests.training.jobs import contents
 
 FP32 = ModelOptions(precision="fp32")
@@ -29,50 +24,32 @@ def exported(tmp_path, job, format):
     return tmp_path / "model.zip"
 
 
-def test_a_bundle_predicts_with_no_hub_and_no_service(trained, tmp_path):
-    archive = exported(tmp_path, trained["tuned_text"][0], "bundle")
-    program = f"""
-from adaptd.models.classifier import Classifier
-model = Classifier.load({str(archive)!r})
-print(*(prediction.label for prediction in model.predict(["tomato soup", "a tennis match"])))
-"""
-    offline = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path / "empty")}
-    printed = subprocess.check_output([sys.executable, "-c", program], env=offline, text=True)
-    assert printed.split() == ["food", "sport"]
-
-
 @pytest.mark.parametrize("name", ["tuned_text", "image"])
-def test_onnx_matches_with_only_the_files_in_its_zip(trained, tmp_path, name):
+def test_onnx_matches_when_fed_as_the_manual_says(trained, tmp_path, monkeypatch, name):
     job, target = trained[name]
-    items = contents(target)[3:8]
+    items, manual = contents(target)[3:8], {}
     shutil.unpack_archive(exported(tmp_path, job, "onnx"), tmp_path)
-    rule = json.loads((tmp_path / "preprocessing.json").read_text())
-    if rule["modality"] == "text":
-        tokenizer = Tokenizer.from_file(str(tmp_path / "tokenizer.json"))
-        tokenizer.enable_padding()
-        encoded = tokenizer.encode_batch([rule["prefix"] + item.decode() for item in items])
-        inputs = {
-            "input_ids": np.array([text.ids for text in encoded]),
-            "attention_mask": np.array([text.attention_mask for text in encoded]),
-        }
+    monkeypatch.chdir(tmp_path)
+    exec("".join(code_blocks("docs/models.md", "python", "ONNX")), manual)
+
+    if name == "image":
+        probabilities = manual["image_probabilities"](map(io.BytesIO, items))
     else:
-        inputs = {"pixels": np.stack([fit(Image.open(io.BytesIO(item)), rule) for item in items])}
-    [probabilities] = onnxruntime.InferenceSession(tmp_path / "model.onnx").run(None, inputs)
-    labels = json.loads((tmp_path / "labels.json").read_text())
+        items.append(b"tennis " * 300 + b"soup " * 300)  # longer than the model reads
+        probabilities = manual["text_probabilities"](item.decode() for item in items)
+        check_padding_is_ignored(manual["session"])
+
     expected = Classifier.load(job.bundle, FP32).predict(items)
-    np.testing.assert_allclose(
-        probabilities, [[p.probabilities[label] for label in labels] for p in expected], atol=1e-3
-    )
+    rows = [[each.probabilities[label] for label in manual["labels"]] for each in expected]
+    np.testing.assert_allclose(probabilities, rows, atol=1e-3)
     assert b"site-packages" not in (tmp_path / "model.onnx").read_bytes()
 
 
-def fit(image, rule):
-    share = rule["size"] / rule["resize"]
-    width, height = image.size if rule["squash"] else [min(image.size)] * 2
-    left, top = (image.width - width * share) / 2, (image.height - height * share) / 2
-    box = (left, top, image.width - left, image.height - top)
-    resample = Image.Resampling[rule["interpolation"].upper()]
-    return np.array(image.resize((rule["size"], rule["size"]), resample, box))
+def check_padding_is_ignored(session):
+    ids = np.array([[101, 11350, 102, 0, 0], [101, 1037, 5093, 2674, 102]])
+    [together] = session.run(None, {"input_ids": ids, "attention_mask": ids.clip(max=1)})
+    [alone] = session.run(None, {"input_ids": ids[:1, :3], "attention_mask": [[1, 1, 1]]})
+    np.testing.assert_allclose(together[:1], alone, atol=1e-4)
 
 
 @pytest.fixture(scope="module")

@@ -1,43 +1,15 @@
-"""A real Chromium on the real service. Any console error or outside request fails the test."""
-
-import re
-from urllib.parse import urlsplit
-
 import pytest
-from playwright.sync_api import expect, sync_playwright
 
-from tests.harness.processes import PATIENCE_SECONDS
-from tests.harness.servers import program
-
-pytest.register_assert_rewrite("tests.web.visitor")
-
-from tests.web.visitor import Visitor  # noqa: E402
-
-# Chromium's own calls home. Playwright switches off the rest.
-FLAGS = ["--disable-gpu", "--disable-quic", "--disable-component-update", "--disable-sync"]
+from tests.web.browser import chromium, visit
 
 
 @pytest.fixture(scope="package")
 def browser():
-    executable = program("chromium")
-    expect.set_options(timeout=PATIENCE_SECONDS * 1000)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=executable, args=FLAGS)
+    with chromium() as browser:
+        yield browser
 
 
 @pytest.fixture
 def visitor(browser, embedded):
-    with browser.new_context(viewport={"width": 1200, "height": 800}) as context:
-        page = context.new_page()
-        page.set_default_timeout(PATIENCE_SECONDS * 1000)
-        visitor, errors, hosts = Visitor(page, embedded.url), [], set()
-        page.on("pageerror", lambda error: errors.append(error.stack))
-        page.on("console", lambda entry: entry.type == "error" and errors.append(entry.text))
-        page.on("request", lambda it: hosts.add(urlsplit(it.url.removeprefix("blob:")).netloc))
+    with visit(browser, embedded.url) as visitor:
         yield visitor
-
-    # Chromium logs every refusal, even one that the page goes on to explain.
-    refusals = [re.match(r"Failed to load resource: .* status of (\d+)", text) for text in errors]
-    assert [text for text, refusal in zip(errors, refusals, strict=True) if not refusal] == []
-    assert {int(refusal[1]) for refusal in refusals} == visitor.expected_refusals
-    assert hosts == {urlsplit(visitor.url).netloc}

@@ -5,8 +5,8 @@ import zipfile
 
 from playwright.sync_api import expect
 
+from tests.client.conftest import write_files
 from tests.harness import samples
-from tests.web.visitor import write_folder
 
 MARKUP = "<script>alert(1)</script><img src=x>"
 
@@ -71,7 +71,7 @@ def test_texts_from_upload_to_prediction(visitor, embedded):
 def test_images_from_upload_to_prediction(visitor, embedded, tmp_path):
     page, api = visitor.page, embedded.api
     visitor.open()
-    visitor.choose_folder("Source", write_folder(tmp_path / "bright", samples.SOURCE_IMAGES))
+    visitor.choose_folder("Source", write_files(tmp_path / "bright", samples.SOURCE_IMAGES))
     visitor.choose_file("Target", samples.zipped(samples.TARGET_IMAGES | {"down/torn.png": b""}))
     visitor.sees_pictures("Source")
     expect(visitor.region("Target")).to_contain_text("down/torn.png")

@@ -1,14 +1,14 @@
 from playwright.sync_api import expect
 
+from tests.client.conftest import write_files
 from tests.harness import samples
-from tests.web.visitor import write_folder
 
 
 def test_a_dropped_folder_of_over_a_thousand_files_arrives_whole(visitor, embedded, tmp_path):
     png = samples.SOURCE_IMAGES["down/0.png"]
     paths = [f"{label}/{number}.png" for label in ("größer", "kleiner") for number in range(510)]
     visitor.open()
-    visitor.drop("Source", write_folder(tmp_path / "many", dict.fromkeys(paths, png)))
+    visitor.drop("Source", write_files(tmp_path / "many", dict.fromkeys(paths, png)))
 
     visitor.sees("1,020 images, 2 classes")
     visitor.follow("many")

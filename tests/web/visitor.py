@@ -9,13 +9,6 @@ from playwright.sync_api import expect
 PHONE = {"width": 360, "height": 740}
 
 
-def write_folder(folder, files):
-    for path, content in files.items():
-        (folder / path).parent.mkdir(parents=True, exist_ok=True)
-        (folder / path).write_bytes(content)
-    return folder
-
-
 class Visitor:
     def __init__(self, page, url):
         self.page, self.url = page, url

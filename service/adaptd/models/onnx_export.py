@@ -2,7 +2,6 @@
 
 import json
 import tempfile
-import threading
 import zipfile
 from pathlib import Path
 
@@ -17,9 +16,6 @@ from adaptd.models.head import Head
 from adaptd.models.manifest import ImagePreprocessing, Manifest
 from adaptd.models.parts import Segment
 
-# torch's tracer keeps its state in the process.
-_one_export_at_a_time = threading.Lock()
-
 
 class _Graph(nn.Module):
     def __init__(self, parts: Segment, head: Head) -> None:
@@ -33,6 +29,7 @@ class _Graph(nn.Module):
 
 
 def write_onnx(bundle: Path, manifest: Manifest, backbone: Backbone, archive: Path) -> None:
+    """One thread at a time: torch's tracer keeps its state in the process."""
     tail, head = read_trained(bundle, manifest, backbone)
     parts = list(backbone.load_parts(manifest.preprocessing))
     graph = _Graph(Segment([*parts[: len(parts) - len(tail)], *tail]), head).eval()
@@ -43,15 +40,14 @@ def write_onnx(bundle: Path, manifest: Manifest, backbone: Backbone, archive: Pa
     else:
         inputs = {name: torch.full((2, 7), 5) for name in ("input_ids", "attention_mask")}
         free_axes = {0: Dim.DYNAMIC, 1: Dim.DYNAMIC}
-    with _one_export_at_a_time:
-        program = torch.onnx.export(
-            graph,
-            tuple(inputs.values()),
-            input_names=list(inputs),
-            output_names=["probabilities"],
-            dynamic_shapes=[free_axes] * len(inputs),
-            verbose=False,
-        )
+    program = torch.onnx.export(
+        graph,
+        tuple(inputs.values()),
+        input_names=list(inputs),
+        output_names=["probabilities"],
+        dynamic_shapes=[free_axes] * len(inputs),
+        verbose=False,
+    )
     assert program is not None
     for node in program.model.graph:
         node.metadata_props.clear()  # stack traces, which hold this machine's paths
