@@ -1,11 +1,13 @@
 """The Celery worker: takes job ids from the broker, one at a time, and claims them."""
 
 import os
+import shutil
 import signal
 import sys
 import threading
 import warnings
 from contextlib import suppress
+from multiprocessing.util import get_temp_dir
 
 import structlog
 from celery import signals
@@ -99,4 +101,5 @@ class Worker:
         # Celery would take two more polling rounds to notice.
         with self._busy:
             self._check_out()
+            shutil.rmtree(get_temp_dir(), ignore_errors=True)  # it holds the fork server's socket
             os._exit(0)
