@@ -24,7 +24,7 @@ from adaptd.schemas import (
     PredictionRow,
     SampleItem,
 )
-from adaptd.uploads import OnBytes, ReportingFile, StrPath, Table, as_file, printable
+from adaptd.uploads import OnBytes, ReportingFile, StrPath, Table, as_file, folder_name, printable
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 POLL_SECONDS = 0.25
@@ -108,7 +108,7 @@ class Client:
     ) -> Dataset:
         """Makes a dataset of a folder, a file, a DataFrame or a dict of columns."""
         fields = {
-            "name": name,
+            "name": name or folder_name(data),
             "text_column": text_column,
             "label_column": label_column,
             "id_column": id_column,

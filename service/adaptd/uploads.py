@@ -9,6 +9,7 @@ from io import BufferedReader, FileIO
 from pathlib import Path
 from typing import Any, Protocol
 
+from adaptd.datasets.text import single_line
 from adaptd.errors import InvalidInput
 
 StrPath = str | os.PathLike[str]
@@ -49,6 +50,13 @@ def as_file(data: StrPath | Table) -> Iterator[Path]:
             yield _zip_folder(path, Path(scratch, f"{path.resolve().name}.zip"))
         else:
             yield path
+
+
+def folder_name(data: StrPath | Table) -> str | None:
+    """What to call a folder's dataset, which the service would name after the zip."""
+    if isinstance(data, str | os.PathLike) and Path(data).is_dir():
+        return single_line(Path(data).resolve().name) or None
+    return None
 
 
 def _files_under(folder: Path, ancestors: frozenset[Path] = frozenset()) -> Iterator[Path]:

@@ -29,7 +29,7 @@ def test_a_folder_keeps_its_paths_and_leaves_hidden_files_behind(client, embedde
     dataset = client.upload(folder, on_progress=lambda done, total: sent.append(done / total))
 
     assert item_ids(embedded, dataset) == ["chat é/1.png", "dog/3.png"]
-    assert dataset.classes == {"chat é": 1, "dog": 1}
+    assert (dataset.name, dataset.classes) == ("pets", {"chat é": 1, "dog": 1})
     assert sent[-1] == 1
 
 

@@ -24,6 +24,7 @@ TRUTH = [(str(number), label) for number, (_, label) in enumerate(samples.TARGET
 def test_run_writes_predictions_and_prints_json(text_run, texts):
     assert read_labels(texts[0].with_name("out.csv")) == TRUTH
     assert text_run["job"]["request"]["seed"] == 7
+    assert text_run["job"]["request"]["name"] == "source.csv → target.csv"
     assert text_run["report"]["verdict"] == "source_only"
 
 
@@ -66,6 +67,15 @@ def test_a_refused_run_says_why_and_leaves_no_dataset(adaptd, client, texts):
     assert "safn" in json.loads(result.stdout)["error"]["message"]
     assert result.stderr.splitlines()[-1].startswith("Error: ")
     assert list(client.datasets()) == before
+
+
+def test_only_a_source_is_told_that_it_lacks_labels(adaptd, tmp_path):
+    rows = [(text, f"note {number} on it") for number, text in enumerate(samples.TARGET_TEXTS)]
+    table = samples.table(rows, ("text", "remark"))[1]
+    write_files(tmp_path, {"a.csv": table, "b.csv": table})
+    lines = adaptd("run", tmp_path / "a.csv", tmp_path / "b.csv", exit_code=3).stderr.splitlines()
+    [warning] = [line for line in lines if line.startswith("Warning")]
+    assert "set --label-column" in warning and "a.csv" in warning
 
 
 def test_watching_a_cancelled_job_fails(adaptd, client, texts):

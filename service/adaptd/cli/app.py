@@ -23,11 +23,11 @@ def _exit_code(error: AdaptdError) -> int:
 
 
 def _fail(context: click.Context, code: str, detail: str, exit_code: int) -> NoReturn:
-    from adaptd.cli.display import visible
+    from adaptd.cli.display import in_option_names, visible
 
     if context.meta.get(JSON_MODE):
         click.echo(json.dumps({"error": {"code": code, "message": detail}}))
-    click.echo(f"Error: {visible(detail)}", err=True)
+    click.echo(f"Error: {visible(in_option_names(detail))}", err=True)
     sys.exit(exit_code)
 
 

@@ -17,11 +17,17 @@ from adaptd.report import Interval, Report
 from adaptd.schemas import Job
 
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_FIELDS = re.compile(r"\b((text|label|id)_column|trainable_blocks)\b")
 
 
 def visible(text: str) -> str:
     """Names and labels come from data, so they must not be able to steer the terminal."""
     return _CONTROL_CHARACTERS.sub(lambda match: repr(match[0])[1:-1], text)
+
+
+def in_option_names(message: str) -> str:
+    """The service names a request's fields, which are options here."""
+    return _FIELDS.sub(lambda field: f"--{field[0].replace('_', '-')}", message)
 
 
 class Display:
@@ -48,7 +54,7 @@ class Display:
 
     def warn(self, warnings: Sequence[Any]) -> None:
         for warning in warnings:
-            self.note(f"Warning: {warning.message}")
+            self.note(f"Warning: {in_option_names(warning.message)}")
 
     @contextmanager
     def transfer(self, title: str) -> Iterator[Callable[[int, int], None]]:

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from adaptd.schemas import Dataset
 
 EXISTING = click.Path(exists=True, path_type=Path)
+_ABOUT_NO_LABELS = {"no_label_column", "missing_label", "single_folder"}
 
 
 class Destination(click.Path):
@@ -43,10 +44,12 @@ def column_options(*roles: str) -> Callable[[Callable[..., None]], Callable[...,
     return decorate
 
 
-def upload_path(client: "Client", display: "Display", path: Path, **fields: Any) -> "Dataset":
+def upload_path(
+    client: "Client", display: "Display", path: Path, *, is_source: bool = False, **fields: Any
+) -> "Dataset":
     with display.transfer(f"Uploading {path}") as on_progress:
         dataset = client.upload(path, on_progress=on_progress, **fields)
     classes = f"{len(dataset.classes)} classes" if dataset.labeled else "no labels"
     display.note(f"{path}: {dataset.size} {dataset.modality}s, {classes}")
-    display.warn(dataset.warnings)
+    display.warn([it for it in dataset.warnings if is_source or it.code not in _ABOUT_NO_LABELS])
     return dataset

@@ -2,7 +2,7 @@
 
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import click
 
@@ -31,7 +31,7 @@ def predict(
     paths: tuple[Path, ...],
     texts: tuple[str, ...],
     out: Path | None,
-    **columns: str | None,
+    **columns: Any,
 ) -> None:
     """Label new items with MODEL, an id or an alias.
 

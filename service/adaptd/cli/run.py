@@ -9,6 +9,7 @@ import click
 
 from adaptd.cli.connection import with_client
 from adaptd.cli.files import EXISTING, Destination, column_options, refuse_overwriting, upload_path
+from adaptd.datasets.text import single_line
 from adaptd.errors import AdaptdError
 
 if TYPE_CHECKING:
@@ -55,7 +56,7 @@ def _parse_depth(_: click.Context, __: click.Parameter, depth: str | None) -> in
     help="An option of the method. Repeatable.",
 )
 @click.option("--seed", type=int, help="Seeds every random choice.")
-@click.option("--name", help="A name for the job and its model.")
+@click.option("--name", help="A name for the job and its model; SOURCE → TARGET by default.")
 @column_options("text", "label", "id")
 @with_client(creates_data=True)
 def run(
@@ -79,13 +80,14 @@ def run(
     refuse_overwriting(out, *sources, target)
     with ExitStack() as undo:
 
-        def upload(path: Path, **columns: str | None) -> str:
-            dataset = upload_path(client, display, path, text_column=text_column, **columns)
+        def upload(path: Path, **fields: Any) -> str:
+            dataset = upload_path(client, display, path, text_column=text_column, **fields)
             undo.callback(discard, client, dataset.id)
             return dataset.id
 
-        source_ids = [upload(source, label_column=label_column) for source in sources]
+        source_ids = [upload(path, is_source=True, label_column=label_column) for path in sources]
         target_id = upload(target, id_column=id_column)
+        options["name"] = options["name"] or _name_of(sources, target)
         given = {field: value for field, value in options.items() if value is not None}
         job = client.adapt(source_ids, target_id, **given)
         undo.pop_all()
@@ -96,6 +98,11 @@ def run(
         client.save_predictions(job.id, out)
         lines.append(f"Predictions: {out}")
     display.result({"job": job, "report": report}, *lines)
+
+
+def _name_of(sources: tuple[Path, ...], target: Path) -> str:
+    *starts, end = (path.resolve().name for path in (*sources, target))
+    return single_line(f"{' + '.join(starts)} → {end}")[:200]
 
 
 def follow_own_job(client: "Client", display: "Display", job: "Job") -> "Job":
