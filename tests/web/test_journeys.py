@@ -24,6 +24,7 @@ def test_texts_from_upload_to_prediction(visitor, embedded):
     expect(visitor.region("Source")).to_contain_text("12 texts, 2 classes")
     expect(visitor.region("Source")).to_contain_text(MARKUP)
     expect(visitor.region("Target")).to_contain_text("<b>today</b>")
+    assert (visitor.field("Max tokens").count(), visitor.field("Image size").count()) == (1, 0)
     job_id = visitor.start_job(samples.MINILM)
 
     visitor.wait_for_report()

@@ -79,7 +79,7 @@ export function labellingRound({ job, target, items, classes, onFinished }) {
         { class: "stack" },
         p({ class: "hint" }, picker.help, " Each answer is saved at once."),
         picker.element,
-        button({ class: "quiet", onclick: () => answer(NO_CLASS) }, "None of these"),
+        button({ onclick: () => answer(NO_CLASS) }, "None of these"),
       ),
     ),
     saveFailure,

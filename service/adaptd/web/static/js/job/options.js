@@ -13,6 +13,8 @@ const RECIPES = [
   ["paper", "As in the paper (needs a GPU)"],
 ];
 
+const ONLY_FOR = { image_size: "image", max_tokens: "text" };
+
 /** Returns `{ element, setModality, read }`, where `read` gives the fields of a job request. */
 export function jobOptions({ methods, backbones, labelledDatasets }) {
   let modality = null;
@@ -45,7 +47,10 @@ export function jobOptions({ methods, backbones, labelledDatasets }) {
     depth.placeholder = followsPaper ? "all" : info.min_blocks;
     const isDeep = (depth.value || depth.placeholder) !== "0";
     const defaults = followsPaper ? paper.params : isDeep ? info.deep_params : {};
-    params = schemaFields(info.options, defaults, values);
+    const properties = Object.entries(info.options.properties).filter(
+      ([option]) => !(option in ONLY_FOR) || suits([ONLY_FOR[option]]),
+    );
+    params = schemaFields(properties, defaults, values);
     fill(
       settings,
       div(h3(info.title), p({ class: "hint" }, withCode(info.summary))),

@@ -49,8 +49,8 @@ function controlFor(property, fallback) {
  * Returns `{ fields, read }`. Defaults only show as placeholders, and `read` leaves empty fields
  * out, so that the service alone decides what a default is.
  */
-export function schemaFields(schema, defaults, values) {
-  const entries = Object.entries(schema.properties).map(([name, property]) => {
+export function schemaFields(properties, defaults, values) {
+  const entries = properties.map(([name, property]) => {
     const { control, parse } = controlFor(property, defaults[name] ?? property.default ?? null);
     control.value = values[name] ?? "";
     return { name, control, parse, description: property.description };

@@ -13,7 +13,7 @@ import { listing } from "../parts/listing.js";
 import { methodTitles } from "../parts/methods.js";
 import { fileButton } from "../upload/drop-zone.js";
 
-const { a, div, span } = html;
+const { a, div, h3, span } = html;
 
 const describeModel = ({ modality, labels }) =>
   `Sorts ${modality}s into ${count(labels.length, "class", "classes")}`;
@@ -90,6 +90,7 @@ export async function modelPage({ id }) {
         ["Backbone", model.backbone],
         ["Report", model.job_id ? a({ href: `#/jobs/${model.job_id}` }, "Read it") : "None here"],
       ]),
+      h3("Classes"),
       div(
         { class: "row" },
         model.labels.map((label) => badge(label)),

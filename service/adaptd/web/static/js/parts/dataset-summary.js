@@ -39,8 +39,12 @@ export function columnsRead({ columns }) {
   return chosen.length > 0 && html.p({ class: "hint" }, `Columns read: ${reading}.`);
 }
 
-export const datasetPreview = (dataset, tone) => [
-  warningNotices(dataset.warnings),
+const ABOUT_NO_LABELS = ["no_label_column", "missing_label", "single_folder"];
+
+export const datasetPreview = (dataset, role) => [
+  warningNotices(
+    dataset.warnings.filter(({ code }) => role === "source" || !ABOUT_NO_LABELS.includes(code)),
+  ),
   whenReady(samples(dataset, dataset.modality === "image" ? 10 : 2)),
-  dataset.labeled && classCounts(dataset, { tone, firstRows: 5 }),
+  dataset.labeled && classCounts(dataset, { tone: role, firstRows: 5 }),
 ];
