@@ -72,7 +72,10 @@ class Trial:
         return 100 * (logits.argmax(1).cpu()[self.rows] == self.truth).double().mean().item()
 
     def accuracy(self) -> float:
-        return self.score(self.task.target.predict(self.task.network).logits)
+        network, target = self.task.network, self.task.target
+        # A lone last block costs a fraction as much by its class row, which only `survey` takes.
+        lone_block = network.class_row is not None and len(network.tail) == 2
+        return self.score((target.survey if lone_block else target.predict)(network).logits)
 
 
 def whole_job(trial: Trial) -> Figures:

@@ -42,6 +42,16 @@ def shifted_clusters(seed=0):
     return Shift(centres[labels] + 0.5 * source, moved + 0.3 * target, labels)
 
 
+def scattered_clusters(seed=0):
+    """Each class has moved its own way, so that standardising the target does not undo the shift."""
+    random, labels = torch.Generator().manual_seed(seed), torch.arange(ITEMS) % 10
+    centres, moves = torch.randn(2, 10, WIDTH, generator=random)
+    source, target = torch.randn(2, ITEMS, WIDTH, generator=random)
+    return Shift(
+        centres[labels] + source, (0.5 * centres + 0.7 * moves)[labels] + 0.6 * target, labels
+    )
+
+
 class InMemory:
     """Stands where `Encoded` does, for items that are already at the cut."""
 
@@ -67,7 +77,9 @@ def make(method, shift, params, *, blocks=0, hardware=CPU):
         tail = tiny_vit(depth=blocks)[1:]
         inputs = [rows[:, None] + 0.1 * torch.randn(len(rows), 3, WIDTH) for rows in inputs]
         pooled = [tail(tokens).detach() for tokens in inputs]
-    features = Features(pooled[0], shift.labels, pooled[1], [str(k) for k in range(CLASSES)])
+    features = Features(
+        pooled[0], shift.labels, pooled[1], list(map(str, shift.labels.unique().tolist()))
+    )
     source, target = (InMemory(rows, blocks, hardware) for rows in inputs)
     options = METHODS[method].options(**params)
     return make_task(tail, source, target, features, fit_control(features).model, options, 0)

@@ -44,7 +44,7 @@ def test_the_manuals_table_is_the_catalog():
 
 @pytest.mark.parametrize("method", TRAINED)
 def test_the_manual_names_every_option(method):
-    manual = "".join(page.read_text() for page in [DOCS / "methods.md", *DOCS.glob("methods/*.md")])
+    manual = "".join(page.read_text() for page in [DOCS / "methods.md", *DOCS.glob("papers/*.md")])
     assert not [name for name in METHODS[method].options.model_fields if f"`{name}`" not in manual]
 
 
