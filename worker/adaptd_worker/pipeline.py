@@ -25,7 +25,7 @@ from adaptd_worker.assessment.outcome import Outcome
 from adaptd_worker.assessment.report import assess
 from adaptd_worker.fitting import linear_head, make_task, stages_of
 from adaptd_worker.job_data import JobData
-from adaptd_worker.methods.auto import Choice, choose
+from adaptd_worker.methods.auto import choose
 from adaptd_worker.orders import Emit, PredictOrder, TrainOrder
 from adaptd_worker.predictions import Predictions
 from adaptd_worker.progress import Span
@@ -75,8 +75,11 @@ def train(order: TrainOrder, emit: Emit) -> JobRequest:
     features = data.encode(encoder, depth, encoding)
     adapting.begin("control")
     control = fit_control(features)
+    adapting.begin("choose")
+    features = replace(features, names=embed_prompts(encoder, name_prompts(features.classes)))
+    # A job that names a method is judged by what `auto` finds.
+    choice, outcome = choose(features, control, seed), None
 
-    result: Choice | Outcome
     if isinstance(options, TrainingOptions):
         source, target = (Encoded(encoder, i, depth) for i in (data.source.items, data.target))
         task = make_task(tail, source, target, features, control.model, options, seed)
@@ -86,14 +89,15 @@ def train(order: TrainOrder, emit: Emit) -> JobRequest:
         head, logits = task.network.head, on_target.logits.cpu()
         if not (logits.isfinite().all() and on_source.logits.isfinite().all()):
             raise diverged("in its last step")
-        result = Outcome(request.method, logits, on_source.features.cpu(), on_target.features.cpu())
+        embeddings = on_source.features.cpu(), on_target.features.cpu()
+        outcome = Outcome(request.method, bool(depth), logits, *embeddings)
     else:
-        features = replace(features, names=embed_prompts(encoder, name_prompts(features.classes)))
-        result = choose(features, control, seed, adapting.begin("choose"))
         reporting.begin("report")
-        head, logits = linear_head(result.model), result.model.logits(features.target)
+        head, logits = linear_head(choice.model), choice.model.logits(features.target)
 
-    assessment = assess(features, control, result, data.target_items, data.duplicates, seed)
+    assessment = assess(
+        features, control, choice, outcome, data.target_items, data.duplicates, seed
+    )
     head.temperature.fill_(assessment.temperature)
     manifest = Manifest(
         backbone=backbone.ref,

@@ -1,4 +1,8 @@
-"""The source-only control: source labels, no class names, no target data."""
+"""The source-only control: source labels, no class names, no target data.
+
+It is ridge regression on centred unit features, which gives every item's leave-one-out score in
+closed form. Those scores choose the penalty and calibrate the probabilities.
+"""
 
 from dataclasses import dataclass
 
@@ -6,22 +10,88 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from adaptd_worker.assessment.features import Features
-from adaptd_worker.assessment.linear import LinearModel
+from adaptd.report import wilson_interval
+from adaptd_worker.assessment.calibration import likeliest_scale, spread
+from adaptd_worker.assessment.features import ROWS_AT_ONCE, Features, sample_rows
+from adaptd_worker.assessment.linear import LinearModel, embed
+
+_PENALTIES = (0.25, 0.5, 1.0, 2.0, 4.0, 8.0)
+# The penalty that suits the source is too weak for data from anywhere else.
+_SHIFT_CAUTION = 4
 
 
 @dataclass(frozen=True)
 class Control:
     model: LinearModel
     held_out: Tensor  # [n, K]: each source row's logits from a fit without it
+    skill: float  # on those: 0 guessing or too few to tell, 1 never wrong
+
+
+class _Ridge:
+    """The fit for any penalty, from one eigendecomposition. Every class weighs the same."""
+
+    def __init__(self, features: Features) -> None:
+        self._features, self.center = features, features.source.mean(0)
+        count, width = features.source.shape
+        self._classes = len(features.classes)
+        self._weights = (count / self._classes / features.counts)[features.labels, None]
+        gram, sums = torch.zeros(width, width), torch.zeros(self._classes, width)
+        for rows in torch.arange(count).split(ROWS_AT_ONCE):
+            points = embed(features.source[rows], self.center)
+            gram += points.T @ (self._weights[rows] * points)
+            sums.index_add_(0, features.labels[rows], self._weights[rows] * points)
+        self._mean = sums.sum(0) / count
+        variances, self._axes = torch.linalg.eigh(gram - count * self._mean.outer(self._mean))
+        self._variances = variances.clamp_min(0)
+        self._pull = (sums - sums.mean(0)) @ self._axes
+
+    def model(self, penalty: float) -> LinearModel:
+        weight = self._pull / (self._variances + penalty) @ self._axes.T
+        return LinearModel(self.center, weight, -weight @ self._mean)
+
+    def rotated(self, rows: Tensor) -> Tensor:
+        return (embed(self._features.source[rows], self.center) - self._mean) @ self._axes
+
+    def goals(self, rows: Tensor) -> Tensor:
+        return F.one_hot(self._features.labels[rows], self._classes) - 1 / self._classes
+
+    def misses(self, rows: Tensor, rotated: Tensor, penalty: float) -> Tensor:
+        """Goal minus score, for each of `rows` when it is left out of the fit."""
+        damped = rotated / (self._variances + penalty)
+        leverage = (damped * rotated).sum(1, keepdim=True) + 1 / len(self._weights)
+        room = (1 - self._weights[rows] * leverage).clamp_min(1e-4)
+        return (self.goals(rows) - damped @ self._pull.T) / room
 
 
 def fit_control(features: Features) -> Control:
-    center = features.source.mean(0)
-    rows = F.normalize(features.source - center, dim=1)
-    goal = F.one_hot(features.labels, len(features.classes)).float()
-    inverse = torch.linalg.inv(rows.T @ rows + torch.eye(rows.shape[1]))
-    weight = (inverse @ rows.T @ (goal - goal.mean(0))).T
-    leverage = ((rows @ inverse) * rows).sum(1, keepdim=True)
-    held_out = goal - (goal - goal.mean(0) - rows @ weight.T) / (1 - leverage)
-    return Control(LinearModel(center, 8 * weight, 8 * goal.mean(0)), 8 * held_out)
+    ridge, labels = _Ridge(features), features.labels
+    # An item that is alone in its class can only be wrong once it is left out.
+    testable = (features.counts[labels] > 1).nonzero()[:, 0]
+    tested = testable[sample_rows(len(testable))]
+    rotated = ridge.rotated(tested)
+    penalty = _SHIFT_CAUTION * min(
+        _PENALTIES, key=lambda each: float(ridge.misses(tested, rotated, each).square().sum())
+    )
+    held_out = torch.cat(
+        [
+            ridge.goals(rows) - ridge.misses(rows, ridge.rotated(rows), penalty)
+            for rows in torch.arange(len(labels)).split(ROWS_AT_ONCE)
+        ]
+    )
+    model, prior = ridge.model(penalty), (features.counts / len(labels)).log()
+    # However little could be tested, the features must outweigh the prior.
+    least = 1 / spread(model.logits(features.source[sample_rows(len(labels))]))
+    scale = max(least, likeliest_scale(held_out[tested], labels[tested], prior))
+    right = (held_out[tested].argmax(1) == labels[tested]).float()
+    skill = _skill(right, labels[tested], len(features.classes))
+    return Control((model * scale).with_offset(prior), held_out.mul_(scale).add_(prior), skill)
+
+
+def _skill(right: Tensor, labels: Tensor, classes: int) -> float:
+    """The lower bound of balanced accuracy, as a share of the way from chance to perfection."""
+    if not len(labels):
+        return 0.0
+    balanced = float((right / labels.bincount()[labels]).sum()) / len(labels.unique())
+    return max(
+        0.0, (classes * wilson_interval(min(balanced, 1), len(labels)).low - 1) / (classes - 1)
+    )

@@ -1,8 +1,13 @@
 """What adaptation may look at: frozen features, source labels and class names."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
+import torch
 from torch import Tensor
+
+# Bounds working copies, and the samples on which anything that compares rows in pairs is done.
+ROWS_AT_ONCE = 8192
 
 
 @dataclass(frozen=True)
@@ -14,3 +19,12 @@ class Features:
     target: Tensor  # [m, d]
     classes: list[str]
     names: Tensor | None = None  # [P, K, d]: unit text-tower embeddings of `name_prompts`
+
+    @cached_property
+    def counts(self) -> Tensor:
+        """Source rows in each class."""
+        return self.labels.bincount(minlength=len(self.classes))
+
+
+def sample_rows(count: int, limit: int = ROWS_AT_ONCE, seed: int = 0) -> Tensor:
+    return torch.randperm(count, generator=torch.Generator().manual_seed(seed))[:limit]

@@ -2,10 +2,44 @@
 
 import re
 
+import torch.nn.functional as F
+from torch import Tensor
+
+from adaptd_worker.assessment.calibration import likeliest_scale
+from adaptd_worker.assessment.features import Features, sample_rows
+from adaptd_worker.assessment.linear import LinearModel
+
 PROMPTS = ("a photo of a {}.", "an image of the {}.", "{}", 'the number "{}".')
+
+# Names that do better than guessing by fewer standard errors than this may just be lucky.
+_CONVINCING = 3.0
+# The shift wears down what was learned from the source, and not what a name means.
+_SHIFT_BONUS = 1.5
 
 
 def name_prompts(classes: list[str]) -> list[list[str]]:
     """The texts to embed for `Features.names`: one list of all classes for each prompt."""
     words = [re.sub(r"[\s_]+", " ", name).strip().lower() for name in classes]
     return [[prompt.format(word) for word in words] for prompt in PROMPTS]
+
+
+def name_model(features: Features, center: Tensor) -> LinearModel | None:
+    """Likeness to each name, weighted by how well that predicts the source; None if it does not."""
+    if features.names is None:
+        return None
+    names = F.normalize(features.names.mean(0), dim=1)
+    rows = sample_rows(len(features.labels))
+    likeness, labels = F.normalize(features.source[rows], dim=1) @ names.T, features.labels[rows]
+    recall = (likeness.argmax(1) == labels).float()
+    classes = len(features.classes)
+    sizes = labels.bincount(minlength=classes)
+    skill = (float((recall / sizes[labels]).sum()) - 1) / (classes - 1)
+    # Arbitrary names fit a whole class by chance or not at all, so classes are what is counted.
+    if skill < min(0.5, _CONVINCING / classes**0.5) or len(labels) * (classes - 1) < _CONVINCING**2:
+        return None
+    # A feature is its centre plus a unit vector times a length that varies little within a domain.
+    target = features.target[sample_rows(len(features.target))]
+    length, radius = target.norm(dim=1).mean(), (target - center).norm(dim=1).mean()
+    model = LinearModel(center, names * radius / length, names @ center / length)
+    # A name that misleads does so for its whole class, so weak names count for less still.
+    return model * (_SHIFT_BONUS * skill**2 * likeliest_scale(likeness, labels))

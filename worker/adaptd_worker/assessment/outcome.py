@@ -10,6 +10,7 @@ class Outcome:
     """The finished model of a job that named a method, seen on the rows of `Features`."""
 
     method: str
+    trained_blocks: bool
     target_logits: Tensor  # [m, K]
     source_embedding: Tensor  # [n, e]
     target_embedding: Tensor  # [m, e]

@@ -8,10 +8,6 @@ from adaptd.report import Picture, Point
 POINTS_PER_DOMAIN = 600
 
 
-def sample_rows(count: int, limit: int, seed: int) -> Tensor:
-    return torch.randperm(count, generator=torch.Generator().manual_seed(seed))[:limit]
-
-
 def draw(
     source: Tensor, source_labels: list[str], target: Tensor, target_labels: list[str]
 ) -> Picture:

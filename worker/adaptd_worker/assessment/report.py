@@ -1,18 +1,22 @@
-"""Build a job's report and calibrate its model, without target labels."""
+"""Builds a job's report and calibrates its model, without target labels."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor
 
 from adaptd import report
+from adaptd_worker.assessment.calibration import temperature_for
 from adaptd_worker.assessment.control import Control
-from adaptd_worker.assessment.features import Features
+from adaptd_worker.assessment.features import Features, sample_rows
+from adaptd_worker.assessment.jury import Jury
 from adaptd_worker.assessment.outcome import Outcome, TargetItems
-from adaptd_worker.assessment.projection import POINTS_PER_DOMAIN, draw, sample_rows
+from adaptd_worker.assessment.projection import POINTS_PER_DOMAIN, draw
+from adaptd_worker.assessment.shift import measure_shift, unfamiliar_rows
 from adaptd_worker.methods.auto import Choice
 
 LISTED_ITEMS = 24
+_NOTABLE_LOSS = 0.02
 
 
 @dataclass(frozen=True)
@@ -24,30 +28,31 @@ class Assessment:
 def assess(
     features: Features,
     control: Control,
-    result: Choice | Outcome,
+    choice: Choice,
+    outcome: Outcome | None,
     items: TargetItems,
     duplicates: report.Duplicates,
     seed: int,
 ) -> Assessment:
-    classes = features.classes
-    source, target = control.model.embed(features.source), control.model.embed(features.target)
-    if isinstance(result, Choice):
-        logits = result.model.logits(features.target)
-        after = result.model.logits(features.source), logits
-        verdict, reason, candidates = result.verdict, result.reason, result.candidates
+    """Of `outcome` when the job named a method, and otherwise of `choice`."""
+    classes, jury = features.classes, choice.jury
+    if outcome:
+        logits = outcome.target_logits
+        if outcome.trained_blocks:
+            # It may know what no model on the frozen features can, so it gets a say.
+            jury = replace(jury, opinions=[*jury.opinions, logits[jury.rows].softmax(1)])
+        verdict, reason, candidates = _compare_with_control(outcome, jury)
     else:
-        logits, after = result.target_logits, (result.source_embedding, result.target_embedding)
-        verdict = "source_only" if result.method == "source_only" else "adapted"
-        reason = f"The job asked for {result.method}."
-        candidates = [report.Candidate(method=result.method, scores={}, chosen=True)]
-    confidence, predicted = logits.softmax(1).max(1)
-    counts = features.labels.bincount(minlength=len(classes))
-    right = features.labels[control.held_out.argmax(1) == features.labels]
-    accuracy = right.bincount(minlength=len(classes)) / counts
-    mix, source_mix = predicted.bincount(minlength=len(classes)) / len(target), counts / len(source)
-    gap = float((source.mean(0) - target.mean(0)).norm().clamp(max=1))
-    nearness = (target @ control.model.weight.T).amax(1)
-    strange = (nearness < (source @ control.model.weight.T).amax(1).min()).nonzero()[:, 0]
+        logits = choice.model.logits(features.target)
+        verdict, reason, candidates = choice.verdict, choice.reason, choice.candidates
+    estimate = jury.accuracy(logits[jury.rows].argmax(1))
+    # Confidence cannot fall below chance, and must still tell items apart near it.
+    chance = 1 / len(classes)
+    temperature = temperature_for(logits[jury.rows], max(estimate.value, 1.1 * chance))
+    confidence, predicted = (logits / temperature).softmax(1).max(1)
+    mix = predicted.bincount(minlength=len(classes)) / len(predicted)
+    source_mix = features.counts / len(features.labels)
+    unfamiliar = unfamiliar_rows(features, seed)
 
     def listed(rows: Tensor) -> list[report.Item]:
         return [
@@ -60,42 +65,83 @@ def assess(
             for row in rows[:LISTED_ITEMS].tolist()
         ]
 
-    def picture(source: Tensor, target: Tensor, labels: Tensor) -> report.Picture:
-        left, right = (sample_rows(len(each), POINTS_PER_DOMAIN, seed) for each in (source, target))
-        return draw(
-            source[left],
-            [classes[k] for k in features.labels[left]],
-            target[right],
-            [classes[k] for k in labels[right]],
-        )
-
     return Assessment(
         report.Report(
             verdict=verdict,
             reason=reason,
-            estimated_accuracy=report.wilson_interval(float(confidence.mean()), len(target)),
+            estimated_accuracy=estimate,
             candidates=candidates,
             class_mix=dict(zip(classes, mix.tolist(), strict=True)),
             source_class_mix=dict(zip(classes, source_mix.tolist(), strict=True)),
-            shift=report.Shift(
-                level="large" if gap > 0.5 else "small",
-                separability=gap,
-                class_mix_change=float((mix - source_mix).abs().sum() / 2),
-            ),
-            source_accuracy={
-                name: report.ClassAccuracy(count=count, accuracy=value if count > 1 else None)
-                for name, count, value in zip(
-                    classes, counts.tolist(), accuracy.tolist(), strict=True
-                )
-            },
+            shift=measure_shift(features, mix, source_mix, seed),
+            source_accuracy=_source_accuracy(features, control),
             duplicates=duplicates,
-            unfamiliar=report.Unfamiliar(count=len(strange), items=listed(strange)),
+            unfamiliar=report.Unfamiliar(count=len(unfamiliar), items=listed(unfamiliar)),
             least_sure=listed(confidence.argsort(stable=True)),
             confidence_histogram=torch.histc(confidence, 10, 0, 1).long().tolist(),
-            projection=report.Projection(
-                before=picture(source, target, control.model.logits(features.target).argmax(1)),
-                after=picture(*after, predicted),
-            ),
+            projection=_projection(features, control, choice, outcome, predicted, seed),
         ),
-        temperature=1.0,
+        temperature,
+    )
+
+
+def _compare_with_control(
+    outcome: Outcome, jury: Jury
+) -> tuple[report.Verdict, str, list[report.Candidate]]:
+    ours = jury.scores(outcome.target_logits[jury.rows].argmax(1))
+    theirs = jury.scores(jury.by_control)
+    estimate, control = ours["estimated_accuracy"], theirs["estimated_accuracy"]
+    reason = (
+        f"The job asked for {outcome.method}. Its estimated accuracy is {estimate:.1%}, "
+        f"against {control:.1%} for the source-only control."
+    )
+    if estimate < control - _NOTABLE_LOSS:
+        reason += " It probably did harm: try the method auto."
+    candidates = [
+        report.Candidate(method="control", scores=theirs, chosen=False),
+        report.Candidate(method=outcome.method, scores=ours, chosen=True),
+    ]
+    return "source_only" if outcome.method == "source_only" else "adapted", reason, candidates
+
+
+def _source_accuracy(features: Features, control: Control) -> dict[str, report.ClassAccuracy]:
+    right = features.labels[control.held_out.argmax(1) == features.labels]
+    hits = right.bincount(minlength=len(features.classes)).tolist()
+    return {
+        name: report.ClassAccuracy(count=count, accuracy=hit / count if count > 1 else None)
+        for name, count, hit in zip(features.classes, features.counts.tolist(), hits, strict=True)
+    }
+
+
+def _projection(
+    features: Features,
+    control: Control,
+    choice: Choice,
+    outcome: Outcome | None,
+    predicted: Tensor,
+    seed: int,
+) -> report.Projection:
+    left, right = (
+        sample_rows(len(rows), POINTS_PER_DOMAIN, seed)
+        for rows in (features.source, features.target)
+    )
+    source, target = features.source[left], features.target[right]
+
+    def picture(source_points: Tensor, target_points: Tensor, labels: Tensor) -> report.Picture:
+        given, guessed = (
+            [features.classes[k] for k in each.tolist()] for each in (features.labels[left], labels)
+        )
+        return draw(source_points, given, target_points, guessed)
+
+    if outcome:
+        after = outcome.source_embedding[left], outcome.target_embedding[right]
+    else:
+        after = (
+            choice.model.logits(source).log_softmax(1),
+            choice.model.logits(target).log_softmax(1),
+        )
+    plain = control.model
+    return report.Projection(
+        before=picture(plain.embed(source), plain.embed(target), plain.logits(target).argmax(1)),
+        after=picture(*after, predicted[right]),
     )

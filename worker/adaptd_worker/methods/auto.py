@@ -1,15 +1,21 @@
 """`auto`: adapt on frozen features, and keep the control unless the evidence says otherwise."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
-import torch
-import torch.nn.functional as F
+from torch import Tensor
 
 from adaptd.report import Candidate, Verdict
-from adaptd_worker.assessment.control import Control, fit_control
-from adaptd_worker.assessment.features import Features
+from adaptd_worker.assessment.blend import blend
+from adaptd_worker.assessment.control import Control
+from adaptd_worker.assessment.features import Features, sample_rows
+from adaptd_worker.assessment.graph import Graph
+from adaptd_worker.assessment.jury import Jury
 from adaptd_worker.assessment.linear import LinearModel
+from adaptd_worker.assessment.names import name_model
+
+# The neighbour agreement that adapting needs with a source of no skill, and of perfect skill.
+_AGREEMENT_NEEDED = (0.6, 0.35)
+_FEWEST_TARGET_ITEMS = 30
 
 
 @dataclass(frozen=True)
@@ -18,30 +24,68 @@ class Choice:
     candidates: list[Candidate]
     verdict: Verdict
     reason: str
+    jury: Jury
 
 
-def choose(
-    features: Features, control: Control, seed: int, progress: Callable[[float], None]
-) -> Choice:
-    models = {"source_only": control.model}
-    model = control.model
-    for done in range(3):
-        labels = torch.cat([features.labels, model.logits(features.target).argmax(1)])
-        rows = torch.cat([features.source, features.target])
-        model = fit_control(Features(rows, labels, features.target, features.classes)).model
-        progress((done + 1) / 3)
-    models["self_training"] = model
-    confidence = {
-        name: float(F.softmax(each.logits(features.target), 1).amax(1).mean())
-        for name, each in models.items()
-    }
-    best = max(confidence, key=confidence.__getitem__)
-    return Choice(
-        models[best],
-        [
-            Candidate(method=name, scores={"confidence": value}, chosen=name == best)
-            for name, value in confidence.items()
-        ],
-        "source_only" if best == "source_only" else "adapted",
-        f"The {best} model is the most confident on the target.",
-    )
+def choose(features: Features, control: Control, seed: int) -> Choice:
+    rows = sample_rows(len(features.target), seed=seed)
+    target, plain = features.target[rows], control.model
+    graph, by_control = Graph(plain.embed(target)), plain.logits(target)
+    named = name_model(features, plain.center)
+    names = named or plain * 0
+    by_names = names.logits(target)
+
+    agreement = graph.agreement((by_control + by_names).argmax(1))
+    doubt = _reason_to_doubt(len(target), agreement, control.skill)
+    adapted = blend(features, control, target, graph, by_names)
+    model, opinions = plain + names, [by_control + by_names]
+    shares = {"source_only": (plain, 1.0 if doubt else 0.0)}
+    if named:
+        shares["class_names"] = (named, 1.0)
+    shares["class_mix"] = (adapted.reweighted, 0.0 if doubt else 1 - adapted.trust)
+    shares["target_clusters"] = (adapted.clustered, 0.0 if doubt else adapted.trust)
+    if not doubt:
+        model = adapted.model + names
+        opinions = [adapted.reweighted.logits(target) + by_names, adapted.held_out + by_names]
+    jury = Jury(rows, [logits.softmax(1) for logits in opinions], graph, by_control.argmax(1))
+
+    tried = [(name, each, weight, False) for name, (each, weight) in shares.items()]
+    if named or not doubt:
+        tried.append(("blend", model, 1.0, True))
+    candidates = [
+        Candidate(
+            method=name,
+            scores=jury.scores(each.logits(target).argmax(1)) | {"weight": weight},
+            chosen=chosen or (name == "source_only" and bool(doubt) and not named),
+        )
+        for name, each, weight, chosen in tried
+    ]
+    reason = _explain(doubt, bool(named), model.logits(target).argmax(1) != jury.by_control)
+    verdict: Verdict = "adapted" if named or not doubt else "source_only"
+    return Choice(model, candidates, verdict, reason, jury)
+
+
+def _reason_to_doubt(count: int, agreement: float, skill: float) -> str | None:
+    most, least = _AGREEMENT_NEEDED
+    if count < _FEWEST_TARGET_ITEMS:
+        return f"The target has fewer than {_FEWEST_TARGET_ITEMS} distinct items to learn from."
+    if agreement < most + (least - most) * skill:
+        return (
+            "Target items that look alike often get different labels, so learning from those "
+            "labels could do harm. More source items for each class, more target items or "
+            "another backbone may help."
+        )
+    return None
+
+
+def _explain(doubt: str | None, named: bool, changed: Tensor) -> str:
+    if doubt and not named:
+        return f"{doubt} The source-only model was kept."
+    sentences = [
+        doubt
+        or "Target items that look alike mostly share a label, so the model learned from them."
+    ]
+    if named:
+        sentences.append("The class names predict the source well, and were used as evidence.")
+    share = float(changed.float().mean())
+    return " ".join([*sentences, f"It differs from the source-only model on {share:.1%} of items."])

@@ -1,0 +1,51 @@
+"""Seeded pairs of domains whose target labels are known to the test alone."""
+
+import torch
+import torch.nn.functional as F
+
+from adaptd.report import Duplicates
+from adaptd_worker.assessment.control import fit_control
+from adaptd_worker.assessment.features import Features
+from adaptd_worker.assessment.outcome import TargetItems
+from adaptd_worker.assessment.report import assess
+from adaptd_worker.methods.auto import choose
+
+WIDTH = 32
+
+
+class World:
+    """Gaussian classes `apart` from the origin, whose target copies are moved by `drift`."""
+
+    def __init__(self, seed, classes=6, apart=4.5, drift=3.0):
+        self.random = torch.Generator().manual_seed(seed)
+        self.means = apart * F.normalize(self.noise(classes))
+        moves = F.normalize(self.noise(classes)) + F.normalize(self.noise(1))
+        self.moved = self.means + drift * moves
+        self.classes = [f"c{number}" for number in range(classes)]
+
+    def noise(self, count):
+        return torch.randn(count, WIDTH, generator=self.random)
+
+    def draw(self, means, counts):
+        labels = torch.arange(len(counts)).repeat_interleave(torch.tensor(counts))
+        return means[labels] + self.noise(len(labels)), labels
+
+    def task(self, source_counts, target_counts, names=None):
+        source, labels = self.draw(self.means, source_counts)
+        target, truth = self.draw(self.moved, target_counts)
+        return Features(source, labels, target, self.classes, names), truth
+
+
+def accuracy(model, rows, truth):
+    return float((model.logits(rows).argmax(1) == truth).float().mean())
+
+
+def adapt(features):
+    control = fit_control(features)
+    return control, choose(features, control, seed=0)
+
+
+def report_on(features, outcome=None):
+    rows = list(range(len(features.target)))
+    items = TargetItems([str(row) for row in rows], rows)
+    return assess(features, *adapt(features), outcome, items, Duplicates(), seed=0)

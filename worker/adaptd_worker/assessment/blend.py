@@ -1,0 +1,47 @@
+"""Self-training that leans on the target's clusters only as far as they are clusters."""
+
+from dataclasses import dataclass
+
+from torch import Tensor
+
+from adaptd_worker.assessment.clusters import Clusters
+from adaptd_worker.assessment.control import Control
+from adaptd_worker.assessment.features import Features
+from adaptd_worker.assessment.graph import Graph
+from adaptd_worker.assessment.linear import LinearModel
+
+_ROUNDS = 6
+# Real classes have heavier tails than Gaussians, whose log odds are too sure.
+_CLUSTER_SCALE = 0.3
+_MOST_SMOOTHING = 0.9
+
+
+@dataclass(frozen=True)
+class Blend:
+    reweighted: LinearModel  # the control, moved to the target's estimated class mix
+    clustered: LinearModel
+    trust: float  # the share of `clustered` in the blend; the rest is `reweighted`
+    held_out: Tensor  # [m, K]: the blend's log odds at full strength, each target item left out
+
+    @property
+    def model(self) -> LinearModel:
+        return self.reweighted * (1 - self.trust) + self.clustered * self.trust
+
+
+def blend(
+    features: Features, control: Control, target: Tensor, graph: Graph, by_names: Tensor
+) -> Blend:
+    """`by_names` [m, K] is added to every round's logits, and is no part of the result."""
+    clusters = Clusters(features, control.model.center, target)
+    logits = by_control = control.model.logits(target)
+    for _ in range(_ROUNDS):
+        belief = (logits + by_names).softmax(1)
+        trust = graph.agreement(belief.argmax(1)) ** 2
+        labels = belief.lerp(graph.average(belief), _MOST_SMOOTHING * trust).argmax(1)
+        clustered, by_clusters = clusters.fit(labels)
+        # A weak control would follow the mix wherever its own mistakes push it.
+        change = (labels.bincount(minlength=len(features.classes)) + 1) / features.counts
+        offset = control.skill**2 * change.log()
+        logits = (by_control + offset).lerp(_CLUSTER_SCALE * by_clusters, trust)
+    held_out = logits / (1 - trust + trust * _CLUSTER_SCALE)
+    return Blend(control.model.with_offset(offset), clustered * _CLUSTER_SCALE, trust, held_out)
