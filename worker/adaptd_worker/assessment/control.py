@@ -18,6 +18,7 @@ from adaptd_worker.assessment.linear import LinearModel, embed
 _PENALTIES = (0.25, 0.5, 1.0, 2.0, 4.0, 8.0)
 # The penalty that suits the source is too weak for data from anywhere else.
 _SHIFT_CAUTION = 4
+_UNTESTED_SPREAD = 3.0
 
 
 @dataclass(frozen=True)
@@ -79,8 +80,13 @@ def fit_control(features: Features) -> Control:
         ]
     )
     model, prior = ridge.model(penalty), (features.counts / len(labels)).log()
-    # However little could be tested, the features must outweigh the prior.
-    least = 1 / spread(model.logits(features.source[sample_rows(len(labels))]))
+    # Leaving one of very few items out says little, so a fixed spread of logits stands in.
+    untested = 1 / (1 + len(tested) / len(features.classes))
+    least = (
+        _UNTESTED_SPREAD
+        * untested
+        / spread(model.logits(features.source[sample_rows(len(labels))]))
+    )
     scale = max(least, likeliest_scale(held_out[tested], labels[tested], prior))
     right = (held_out[tested].argmax(1) == labels[tested]).float()
     skill = _skill(right, labels[tested], len(features.classes))

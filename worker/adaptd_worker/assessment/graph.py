@@ -25,5 +25,9 @@ class Graph:
         return max(0.0, shared - chance) / max(1 - chance, 1e-6)
 
     def average(self, values: Tensor) -> Tensor:
-        """The mean of each item's neighbours' rows of `values`."""
-        return F.embedding_bag(self._neighbours, values, mode="mean")
+        """The mean of `values` [m, K] over each item's nearest neighbours.
+
+        Small classes would be outvoted by their surroundings, so they get fewer neighbours.
+        """
+        count = max(1, len(values) // (3 * values.shape[1]))
+        return F.embedding_bag(self._neighbours[:, :count], values, mode="mean")
