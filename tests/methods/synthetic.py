@@ -43,7 +43,7 @@ def shifted_clusters(seed=0):
 
 
 def scattered_clusters(seed=0):
-    """Each class has moved its own way, so that standardising the target does not undo the shift."""
+    """Each class has moved its own way, so standardising the target does not undo the shift."""
     random, labels = torch.Generator().manual_seed(seed), torch.arange(ITEMS) % 10
     centres, moves = torch.randn(2, 10, WIDTH, generator=random)
     source, target = torch.randn(2, ITEMS, WIDTH, generator=random)
