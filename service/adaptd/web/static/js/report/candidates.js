@@ -1,12 +1,15 @@
 import { html } from "../dom.js";
-import { shortNumber, words } from "../format.js";
+import { percent, shortNumber, words } from "../format.js";
 import { badge, card, table } from "../parts/layout.js";
+
+// Every score but a weight is a share of the target's items.
+const scoreText = (name, value) => (name === "weight" ? shortNumber(value) : percent(value));
 
 export function candidatesCard({ candidates }, methodTitle) {
   const scoreNames = [...new Set(candidates.flatMap(({ scores }) => Object.keys(scores)))];
   const cells = ({ method, scores, chosen }) => [
     html.span({ class: "row" }, html.strong(methodTitle(method)), chosen && badge("Used", "good")),
-    ...scoreNames.map((name) => (name in scores ? shortNumber(scores[name]) : "–")),
+    ...scoreNames.map((name) => (name in scores ? scoreText(name, scores[name]) : "–")),
   ];
   return card(
     "What was tried",

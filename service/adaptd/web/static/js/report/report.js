@@ -28,7 +28,8 @@ export async function reportView(job) {
     columns(classMixCard(report), confidenceCard(report)),
     leastSureCard(report, target),
     unfamiliarCard(report, target),
-    columns(candidatesCard(report, methodTitle), sourceAccuracyCard(report)),
+    sourceAccuracyCard(report),
+    candidatesCard(report, methodTitle),
     measured && mistakesCard(measured),
   ];
 }
