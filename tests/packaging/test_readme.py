@@ -50,7 +50,7 @@ def first_run(shell, service):
 def test_run_labels_the_kitchen_reviews(first_run, home):
     rows = csv.DictReader((home / "predictions.csv").read_text().splitlines())
     assert sum(row["label"] == truth for row, truth in zip(rows, KITCHEN, strict=True)) >= 18
-    assert first_run.startswith("Verdict: ")
+    assert first_run.startswith("Verdict: source_only")
 
 
 def test_curl_goes_from_upload_to_an_export_that_python_loads(service, first_run, shell, home):
