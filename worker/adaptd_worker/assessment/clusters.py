@@ -12,7 +12,6 @@ from adaptd_worker.assessment.linear import LinearModel, embed
 
 # A class's source mean, moved by the shift that all classes share, counts as this many items.
 _SOURCE_MEAN_ITEMS = 5.0
-_SOURCE_SCATTER_WEIGHT = 0.3
 # Added to the covariance, in units of a unit vector's mean variance for each dimension.
 _SHRINKAGE = 2.5
 
@@ -27,9 +26,9 @@ class Clusters:
         self._means /= features.counts[:, None]
         rows = sample_rows(len(features.labels))
         residuals = embed(features.source[rows], center) - self._means[features.labels[rows]]
-        self._count = _SOURCE_SCATTER_WEIGHT * len(rows) + len(target)
+        self._count = len(rows) + len(target)
         self._fixed_scatter = (
-            _SOURCE_SCATTER_WEIGHT * residuals.T @ residuals
+            residuals.T @ residuals
             + self._points.T @ self._points
             + (_SHRINKAGE * self._count / len(center) + 0.5) * torch.eye(len(center))
         )
