@@ -42,8 +42,9 @@ class _Ridge:
             gram += points.T @ (self._weights[rows] * points)
             sums.index_add_(0, features.labels[rows], self._weights[rows] * points)
         self._mean = sums.sum(0) / count
-        variances, self._axes = torch.linalg.eigh(gram - count * self._mean.outer(self._mean))
-        self._variances = variances.clamp_min(0)
+        # In float32 this fails to converge on a CNN's sparse features.
+        variances, axes = torch.linalg.eigh((gram - count * self._mean.outer(self._mean)).double())
+        self._variances, self._axes = variances.float().clamp_min(0), axes.float()
         self._pull = (sums - sums.mean(0)) @ self._axes
 
     def model(self, penalty: float) -> LinearModel:
