@@ -102,18 +102,25 @@ def cdtrans(bench: Bench) -> None:
 def moka_ada(bench: Bench) -> None:
     """With and without the constraints on features (ISC) and on logits (FSC)."""
     [pair] = bench.pairs("reviews/books-electronics/full")
+    ask = partial(request_for, pair, "moka_ada", backbone=TEXTS)
     variants: dict[str, dict[str, float]] = {
         "neither": {"mmd_weight": 0, "distillation_weight": 0},
         "ISC alone": {"distillation_weight": 0},
         "FSC alone": {"mmd_weight": 0},
         "both": {},
     }
+    adversaries: tuple[dict[str, float], ...] = (
+        {},
+        {"adaptation_rate": 1, "discriminator_clamp": 0.1},
+    )
     rows = []
     for name, params in variants.items():
-        request = request_for(pair, "moka_ada", backbone=TEXTS, params=params)
-        found = bench.measure(pair, request, stage_by_stage)
-        rows.append((name, found["first_stage"], found["accuracy"]))
-    print_table((f"constraints, {pair.name}", "first step", "adapted"), rows)
+        default, strong = (
+            bench.measure(pair, ask(params=params | adversary), stage_by_stage)
+            for adversary in adversaries
+        )
+        rows.append((name, default["first_stage"], default["accuracy"], strong["accuracy"]))
+    print_table((f"constraints, {pair.name}", "first step", "default", "strong adversary"), rows)
 
 
 def main() -> None:
