@@ -97,7 +97,7 @@ def print_summary(results: list[Result], each_task: bool) -> None:
     ]
     estimates = [(result["estimate"], result["accuracy"]) for result in results]
     error = statistics.mean(abs(estimate["value"] - truth) for estimate, truth in estimates)
-    covered = statistics.mean(e["low"] <= truth <= e["high"] for e, truth in estimates)
+    covered = statistics.fmean(e["low"] <= truth <= e["high"] for e, truth in estimates)
     width = statistics.median(estimate["high"] - estimate["low"] for estimate, _ in estimates)
     seconds = [result["seconds"] for result in results]
     if control < 100:

@@ -31,6 +31,14 @@ class UnsupportedFormat(InvalidInput):
 
     code = "unsupported_format"
 
+    @classmethod
+    def check(cls, kind: str, version: int, newest: int) -> None:
+        if version > newest:
+            raise cls(
+                f"This {kind} is stored in format {version}, and this adaptd reads up to format "
+                f"{newest}. Upgrade adaptd."
+            )
+
 
 class LimitExceeded(AdaptdError):
     status = 413

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Generic, Literal, TypeVar
 from pydantic import BaseModel, ConfigDict, Field
 
 from adaptd.datasets.stored import Modality
-from adaptd.datasets.summary import DatasetSummary
+from adaptd.datasets.summary import DatasetSummary, Notice
 from adaptd.report import Measured
 
 Item = TypeVar("Item")
@@ -32,11 +32,6 @@ class Problem(BaseModel):
     status: int
     code: str = Field(description="Stable, for programs")
     detail: str = Field(description="The cause and the fix, for people")
-
-
-class Notice(BaseModel):
-    code: str
-    message: str
 
 
 class Dataset(DatasetSummary):

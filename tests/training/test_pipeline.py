@@ -42,7 +42,7 @@ def test_an_empty_target_row_keeps_its_place_and_a_repeat_gets_the_same_label(tm
     job = run_job(tmp_path, texts[0], store_rows(tmp_path / "gaps", rows), backbone=MINILM)
     assert job.predictions["label"] == ["food", None, "sport", "food"]
     assert (job.report.measured.count, job.report.measured.accuracy) == (3, 1)
-    assert warnings_of(job)["target_items_unreadable"].startswith("1 ")
+    assert warnings_of(job)["target_items_unreadable"].endswith("(1).")
 
 
 def test_target_labels_that_are_not_classes_give_no_measured_accuracy(tmp_path, texts):

@@ -66,25 +66,25 @@ class JobData:
         counts_and_messages = {
             "source_items_left_out": (
                 source.left_out,
-                "source items have no label or no readable content, and were left out",
+                "Source items with no label or no readable content were left out",
             ),
             "target_items_unreadable": (
                 self.target_dataset.digests.count(None),
-                "target items have no readable content; their rows have no label",
+                "Target items with no readable content get no label",
             ),
             "conflicting_labels": (
                 len(source.items) - len(set(source.items.digests)),
-                "source items repeat another item's content under a different label",
+                "Source items repeat another item's content under a different label",
             ),
-            "shared_items": (duplicates.across_domains, "target items are also in the source"),
-            "duplicates": (many * repeated, "items repeat another; each counts once in training"),
+            "shared_items": (duplicates.across_domains, "Target items are also in the source"),
+            "duplicates": (many * repeated, "Items repeat another; each counts once in training"),
             "texts_truncated": (
                 self._count_truncated(encoder),
-                "texts are longer than the backbone reads; it sees their beginning and end",
+                "Texts are longer than the backbone reads; it sees their beginning and end",
             ),
         }
         return [
-            Warned(code, f"{count} {message}.")
+            Warned(code, f"{message} ({count:,}).")
             for code, (count, message) in counts_and_messages.items()
             if count
         ]

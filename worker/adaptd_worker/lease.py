@@ -39,7 +39,7 @@ class Lease:
             case Progress(stage, fraction):
                 if stage != self._progress.stage:
                     self._events.append({"type": "stage", "stage": stage})
-                self._first_seen = self._first_seen or (time.monotonic(), fraction)
+                    self._first_seen = time.monotonic(), fraction
                 self._progress = Progress(stage, min(1, max(self._progress.fraction, fraction)))
             case Losses(stage, step, values):
                 finite = {name: value for name, value in values.items() if math.isfinite(value)}
@@ -71,7 +71,7 @@ class Lease:
             self._written, self._written_at = progress, time.monotonic()
 
     def _eta(self) -> float | None:
-        """At the pace of this attempt so far."""
+        """At the pace of the current stage: an earlier one may have come from the cache."""
         if self._first_seen is None:
             return None
         since, first_fraction = self._first_seen

@@ -15,7 +15,7 @@ from adaptd.errors import TrainingFailed
 from adaptd.models.backbone import Backbone, cut_position
 from adaptd.models.bundle import read_trained, write_bundle
 from adaptd.models.frozen import freeze
-from adaptd.models.hardware import Hardware
+from adaptd.models.hardware import Hardware, keep_few_kernels
 from adaptd.models.manifest import Manifest, Preprocessing, read_manifest
 from adaptd.models.parts import Segment
 from adaptd.models.preprocessing import read_preprocessing
@@ -61,6 +61,8 @@ def train(order: TrainOrder, emit: Emit) -> JobRequest:
     loading, encoding, adapting, reporting = Span(emit, 0, 1).split(1, 80, 200 if depth else 16, 3)
 
     loading.begin("load")
+    if not depth:
+        keep_few_kernels()
     request.backbone = request.backbone or default_text_backbone(data.source.items, data.target)
     check_allowed(request.backbone, order.options)
     backbone = Backbone.fetch(request.backbone, order.options)
@@ -126,6 +128,7 @@ def train(order: TrainOrder, emit: Emit) -> JobRequest:
 @torch.no_grad()
 def predict(order: PredictOrder, emit: Emit) -> None:
     report = Span(emit, 0, 1).begin("predict")
+    keep_few_kernels()
     manifest, dataset = read_manifest(order.bundle), StoredDataset(order.dataset)
     backbone = Backbone.of_bundle(manifest.backbone, order.bundle, order.options)
     encoder, items = _encoder(backbone, manifest.preprocessing, order), Items.of(dataset)

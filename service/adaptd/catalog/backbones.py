@@ -4,15 +4,14 @@ import json
 import re
 from enum import StrEnum
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import BaseModel
 
 from adaptd.catalog.hub import CONFIG, check_allowed, fetch_backbone, is_allowed
+from adaptd.datasets.stored import Modality
 from adaptd.errors import InvalidInput
 from adaptd.models.options import ModelOptions
-
-Modality = Literal["image", "text"]
 
 # Letters and digits first, so that a name can never be a path out of a folder.
 BACKBONE_NAME = r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,95}(/[A-Za-z0-9][A-Za-z0-9_.-]{0,95})?$"

@@ -73,11 +73,7 @@ def label_key(label: str) -> str:
 
 def _read_modality(folder: Path) -> Modality:
     header = json.loads((folder / _HEADER).read_bytes())
-    if header["format_version"] > FORMAT_VERSION:
-        raise UnsupportedFormat(
-            f"The dataset is stored in format {header['format_version']}, and this adaptd reads "
-            f"up to format {FORMAT_VERSION}. Upgrade adaptd."
-        )
+    UnsupportedFormat.check("dataset", header["format_version"], FORMAT_VERSION)
     return header["modality"]
 
 

@@ -8,7 +8,7 @@ from adaptd.datasets.stored import Modality
 from adaptd.datasets.text import single_line
 
 
-class DatasetWarning(BaseModel):
+class Notice(BaseModel):
     code: str
     message: str
 
@@ -28,7 +28,7 @@ class DatasetSummary(BaseModel):
     usable: int = Field(description="Items with a text, or an image that decodes")
     labeled: bool
     classes: dict[str, int] = Field(description="Usable items in each class")
-    warnings: list[DatasetWarning]
+    warnings: list[Notice]
     columns: ColumnChoice | None = Field(description="For the first table, if there was one")
 
 
@@ -77,8 +77,8 @@ class Warnings:
         more = self._counts[code] - _EXAMPLES
         return "; ".join(self._examples[code]) + (f"; and {more:,} more" if more > 0 else "")
 
-    def collect(self) -> list[DatasetWarning]:
+    def collect(self) -> list[Notice]:
         return [
-            DatasetWarning(code=code, message=f"{MESSAGES[code]} ({count:,}): {self.cases(code)}")
+            Notice(code=code, message=f"{MESSAGES[code]} ({count:,}): {self.cases(code)}")
             for code, count in self._counts.items()
         ]

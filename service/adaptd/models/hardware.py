@@ -1,6 +1,7 @@
 """Chooses the device and number format, and sets the process up for them."""
 
 import ctypes
+import os
 import platform
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -40,6 +41,15 @@ class Hardware:
 
     def autocast(self) -> AbstractContextManager[object]:
         return torch.autocast(self.device.type, torch.bfloat16, self.dtype == torch.bfloat16)
+
+
+def keep_few_kernels() -> None:
+    """For a process that sees each length of text once; call it before any model runs.
+
+    oneDNN keeps a kernel of about a megabyte for each of the last 1,024 shapes.
+    """
+    for name in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(name, "64")
 
 
 def _has_bf16(device: torch.device) -> bool:

@@ -79,9 +79,5 @@ class Manifest(_Frozen):
 
 def read_manifest(folder: Path) -> Manifest:
     document = json.loads((folder / MANIFEST).read_bytes())
-    if document["format_version"] > FORMAT_VERSION:
-        raise UnsupportedFormat(
-            f"This model is in bundle format {document['format_version']}, and this adaptd reads "
-            f"up to {FORMAT_VERSION}. Upgrade adaptd."
-        )
+    UnsupportedFormat.check("model", document["format_version"], FORMAT_VERSION)
     return Manifest.model_validate(document)

@@ -29,8 +29,8 @@ def report(store: Store, job: Job) -> Report:
         )
     with _folder(store, job) as folder:
         document = json.loads((folder / "report.json").read_bytes())
-    if document["format_version"] > Report.model_fields["format_version"].default:
-        raise UnsupportedFormat("A newer adaptd wrote this report. Upgrade adaptd.")
+    newest = Report.model_fields["format_version"].default
+    UnsupportedFormat.check("report", document["format_version"], newest)
     return Report.model_validate(document)
 
 

@@ -8,15 +8,27 @@ _NEIGHBOURS = 10
 _QUERIES_AT_ONCE = 512
 
 
+def most_similar(queries: Tensor, candidates: Tensor, count: int) -> tuple[Tensor, Tensor]:
+    """The cosines and rows [N, count] of each query's nearest candidates, the nearest first."""
+    directions = F.normalize(candidates, dim=1).T
+    # Results that outlive each chunk would pin its freed memory, so they are allocated first.
+    cosines = torch.empty(len(queries), count)
+    found = torch.empty(len(queries), count, dtype=torch.long)
+    scratch = torch.empty(_QUERIES_AT_ONCE, len(candidates))
+    for start in range(0, len(queries), _QUERIES_AT_ONCE):
+        rows = slice(start, start + _QUERIES_AT_ONCE)
+        chunk = F.normalize(queries[rows], dim=1)
+        similarity = torch.mm(chunk, directions, out=scratch[: len(chunk)])
+        cosines[rows], found[rows] = similarity.topk(count)
+    return cosines, found
+
+
 class Graph:
     def __init__(self, points: Tensor) -> None:
-        directions = F.normalize(points - points.mean(0), dim=1)
-        count = min(_NEIGHBOURS, max(1, len(points) - 1))
-        found = []
-        for rows in torch.arange(len(points)).split(_QUERIES_AT_ONCE):
-            similarity = (directions[rows] @ directions.T).scatter_(1, rows[:, None], -2.0)
-            found.append(similarity.topk(count).indices)
-        self._neighbours = torch.cat(found)
+        centred = points - points.mean(0)
+        _, found = most_similar(centred, centred, min(_NEIGHBOURS + 1, len(points)))
+        # An item's nearest is itself, which only a lone item keeps.
+        self._neighbours = found[:, 1:] if len(points) > 1 else found
 
     def agreement(self, labels: Tensor) -> float:
         """How often neighbours share a label: 0 as often as strangers do, 1 always."""

@@ -4,12 +4,12 @@ from bisect import bisect
 from typing import Literal
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
 from adaptd.report import Shift
 from adaptd_worker.assessment.control import fit_control
 from adaptd_worker.assessment.features import Features, sample_rows
+from adaptd_worker.assessment.graph import most_similar
 
 _LEVELS: tuple[Literal["none", "small", "moderate", "large"], ...] = (
     "none",
@@ -20,7 +20,6 @@ _LEVELS: tuple[Literal["none", "small", "moderate", "large"], ...] = (
 _LEVEL_LIMITS = (0.1, 0.5, 0.85)
 _ROWS_TO_SEPARATE = 1000
 _FAMILIAR_ROWS = 4096
-_QUERIES_AT_ONCE = 1024
 _MAD_TO_DEVIATION = 1.4826
 
 
@@ -41,12 +40,10 @@ def unfamiliar_rows(features: Features, seed: int) -> Tensor:
 
     The second standard keeps a shift that moves every item from listing them all.
     """
-    known = F.normalize(features.source[sample_rows(len(features.source), _FAMILIAR_ROWS, seed)])
-    nearness = torch.cat(
-        [(F.normalize(rows) @ known.T).amax(1) for rows in features.target.split(_QUERIES_AT_ONCE)]
-    )
+    known = features.source[sample_rows(len(features.source), _FAMILIAR_ROWS, seed)]
+    nearness = most_similar(features.target, known, 1)[0][:, 0]
     # A source item's nearest is itself, so its second nearest is the one to compare with.
-    usual = (known[:_QUERIES_AT_ONCE] @ known.T).topk(2).values[:, 1].quantile(0.02)
+    usual = most_similar(known[:_ROWS_TO_SEPARATE], known, 2)[0][:, 1].quantile(0.02)
     middle = nearness.median()
     deviation = _MAD_TO_DEVIATION * (nearness - middle).abs().median()
     count = int((nearness < min(usual, middle - 3 * deviation)).sum())
