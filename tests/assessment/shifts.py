@@ -21,7 +21,7 @@ class World:
         self.means = apart * F.normalize(self.noise(classes))
         moves = F.normalize(self.noise(classes)) + F.normalize(self.noise(1))
         self.moved = self.means + drift * moves
-        self.classes = [f"c{number}" for number in range(classes)]
+        self.classes = ["x" * (number + 1) for number in range(classes)]
 
     def noise(self, count):
         return torch.randn(count, WIDTH, generator=self.random)

@@ -66,3 +66,17 @@ def test_a_target_past_the_sample_size_is_adapted_and_scored_whole():
     assert len(choice.jury.rows) < len(truth) == len(control.held_out)
     before, after = (accuracy(m, features.target, truth) for m in (control.model, choice.model))
     assert after > before
+
+
+def test_codes_are_never_taken_for_names():
+    world = World(1)
+    features, _ = world.task([5] * 6, [2] * 6, names=F.normalize(world.means)[None])
+    assert adapt(features)[1].verdict == "adapted"
+    coded = replace(features, classes=[f"c{number}" for number in range(6)])
+    assert adapt(coded)[1].verdict == "source_only"
+
+
+@pytest.mark.parametrize("target", [[300, 300], [10, 1000]])
+def test_a_class_that_is_rare_in_the_source_is_still_found(target):
+    features, truth = World(1, classes=2, drift=0.5).task([3, 1000], target)
+    assert accuracy(adapt(features)[1].model, features.target, truth) > 0.95

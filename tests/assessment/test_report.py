@@ -46,3 +46,12 @@ def test_a_lone_source_item_has_no_accuracy():
     assert torch.isfinite(adapt(features)[1].model.weight).all()
     lone, many = report_on(features).report.source_accuracy.values()
     assert (lone.accuracy, many.accuracy) == (None, 1)
+
+
+@pytest.mark.parametrize("source", [[2] * 60, [1] * 60, [100] * 5 + [1] * 55])
+def test_the_interval_holds_the_truth_with_a_thin_source(source):
+    features, truth = World(0, classes=60, drift=0.5).task(source, [10] * 60)
+    estimate = report_on(features).report.estimated_accuracy
+    assert (
+        estimate.low <= accuracy(adapt(features)[1].model, features.target, truth) <= estimate.high
+    )

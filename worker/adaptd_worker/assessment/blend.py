@@ -40,8 +40,8 @@ def blend(
         labels = belief.lerp(graph.average(belief), _MOST_SMOOTHING * trust).argmax(1)
         clustered, by_clusters = clusters.fit(labels)
         # A weak control would follow the mix wherever its own mistakes push it.
-        change = (labels.bincount(minlength=len(features.classes)) + 1) / features.counts
-        offset = control.skill**2 * change.log()
+        log_mix = (labels.bincount(minlength=len(features.classes)) + 1).log()
+        offset = control.skill**2 * (log_mix - control.prior)
         logits = (by_control + offset).lerp(_CLUSTER_SCALE * by_clusters, trust)
     held_out = logits / (1 - trust + trust * _CLUSTER_SCALE)
     return Blend(control.model.with_offset(offset), clustered * _CLUSTER_SCALE, trust, held_out)

@@ -19,13 +19,17 @@ _PENALTIES = (0.25, 0.5, 1.0, 2.0, 4.0, 8.0)
 # The penalty that suits the source is too weak for data from anywhere else.
 _SHIFT_CAUTION = 4
 _UNTESTED_SPREAD = 3.0
+# The source's class mix is only half believed: in full, it erases rare classes.
+_PRIOR_WEIGHT = 0.5
 
 
 @dataclass(frozen=True)
 class Control:
     model: LinearModel
+    prior: Tensor  # [K]: the part of the model's bias that stands for the class mix
     held_out: Tensor  # [n, K]: each source row's logits from a fit without it
     skill: float  # on those: 0 guessing or too few to tell, 1 never wrong
+    untested: float  # the share of classes with a single item
 
 
 class _Ridge:
@@ -64,6 +68,14 @@ class _Ridge:
         room = (1 - self._weights[rows] * leverage).clamp_min(1e-4)
         return (self.goals(rows) - damped @ self._pull.T) / room
 
+    def held_out(self, rows: Tensor, penalty: float) -> Tensor:
+        """Left-out scores, as if the rest of the item's class had taken over its weight."""
+        goals = self.goals(rows)
+        size = self._features.counts[self._features.labels[rows], None]
+        scores = goals - self.misses(rows, self.rotated(rows), penalty)
+        scores += goals / (self._classes * size - 1)
+        return scores * (1 + (goals > 0) / (size - 1).clamp_min(1))
+
 
 def fit_control(features: Features) -> Control:
     ridge, labels = _Ridge(features), features.labels
@@ -74,31 +86,24 @@ def fit_control(features: Features) -> Control:
     penalty = _SHIFT_CAUTION * min(
         _PENALTIES, key=lambda each: float(ridge.misses(tested, rotated, each).square().sum())
     )
-    held_out = torch.cat(
-        [
-            ridge.goals(rows) - ridge.misses(rows, ridge.rotated(rows), penalty)
-            for rows in torch.arange(len(labels)).split(ROWS_AT_ONCE)
-        ]
-    )
-    model, prior = ridge.model(penalty), (features.counts / len(labels)).log()
-    # Leaving one of very few items out says little, so a fixed spread of logits stands in.
-    untested = 1 / (1 + len(tested) / len(features.classes))
-    least = (
-        _UNTESTED_SPREAD
-        * untested
-        / spread(model.logits(features.source[sample_rows(len(labels))]))
-    )
-    scale = max(least, likeliest_scale(held_out[tested], labels[tested], prior))
-    right = (held_out[tested].argmax(1) == labels[tested]).float()
-    skill = _skill(right, labels[tested], len(features.classes))
-    return Control((model * scale).with_offset(prior), held_out.mul_(scale).add_(prior), skill)
+    chunks = torch.arange(len(labels)).split(ROWS_AT_ONCE)
+    held_out = torch.cat([ridge.held_out(rows, penalty) for rows in chunks])
+    model, log_mix = ridge.model(penalty), (features.counts / len(labels)).log()
+    # Where classes could not be tested, a fixed spread of logits stands in.
+    untested = float((features.counts == 1).float().mean())
+    least = _UNTESTED_SPREAD * untested / spread(model.logits(features.source[chunks[0]]))
+    scale = max(least, likeliest_scale(held_out[tested], labels[tested], log_mix), 1.0)
+    skill = (1 - untested) * _skill(held_out[tested], labels[tested])
+    prior = _PRIOR_WEIGHT * log_mix
+    model = (model * scale).with_offset(prior)
+    return Control(model, prior, held_out.mul_(scale).add_(prior), skill, untested)
 
 
-def _skill(right: Tensor, labels: Tensor, classes: int) -> float:
+def _skill(scores: Tensor, labels: Tensor) -> float:
     """The lower bound of balanced accuracy, as a share of the way from chance to perfection."""
     if not len(labels):
         return 0.0
+    right, classes = scores.argmax(1) == labels, scores.shape[1]
     balanced = float((right / labels.bincount()[labels]).sum()) / len(labels.unique())
-    return max(
-        0.0, (classes * wilson_interval(min(balanced, 1), len(labels)).low - 1) / (classes - 1)
-    )
+    surely = wilson_interval(min(balanced, 1), len(labels)).low
+    return max(0.0, (classes * surely - 1) / (classes - 1))

@@ -12,7 +12,7 @@ ROWS_AT_ONCE = 8192
 
 @dataclass(frozen=True)
 class Features:
-    """CPU float32 rows, distinct within each domain. There is no field for target labels."""
+    """CPU float32 rows. There is no field for target labels."""
 
     source: Tensor  # [n, d]
     labels: Tensor  # [n], positions in `classes`; every class occurs

@@ -23,9 +23,15 @@ def name_prompts(classes: list[str]) -> list[list[str]]:
     return [[prompt.format(word) for word in words] for prompt in PROMPTS]
 
 
+def _are_codes(classes: list[str]) -> bool:
+    """As in c1, c2: one stem and a number. Bare numbers may well be what the images show."""
+    stems = {re.sub(r"\d+", "", name) for name in classes}
+    return len(stems) == 1 and stems != {""}
+
+
 def name_model(features: Features, center: Tensor) -> LinearModel | None:
     """Likeness to each name, weighted by how well that predicts the source; None if it does not."""
-    if features.names is None:
+    if features.names is None or _are_codes(features.classes):
         return None
     names = F.normalize(features.names.mean(0), dim=1)
     rows = sample_rows(len(features.labels))

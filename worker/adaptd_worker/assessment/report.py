@@ -1,6 +1,6 @@
 """Builds a job's report and calibrates its model, without target labels."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import torch
 from torch import Tensor
@@ -38,14 +38,14 @@ def assess(
     classes, jury = features.classes, choice.jury
     if outcome:
         logits = outcome.target_logits
-        if outcome.trained_blocks:
-            # It may know what no model on the frozen features can, so it gets a say.
-            jury = replace(jury, opinions=[*jury.opinions, logits[jury.rows].softmax(1)])
         verdict, reason, candidates = _compare_with_control(outcome, jury)
     else:
         logits = choice.model.logits(features.target)
         verdict, reason, candidates = choice.verdict, choice.reason, choice.candidates
     estimate = jury.accuracy(logits[jury.rows].argmax(1))
+    if outcome and outcome.trained_blocks:
+        # It may know what no juror can, and be as right as it is sure.
+        estimate.high = max(estimate.high, min(1.0, float(logits.softmax(1).amax(1).mean())))
     # Confidence cannot fall below chance, and must still tell items apart near it.
     chance = 1 / len(classes)
     temperature = temperature_for(logits[jury.rows], max(estimate.value, 1.1 * chance))
@@ -95,7 +95,9 @@ def _compare_with_control(
         f"The job asked for {outcome.method}. Its estimated accuracy is {estimate:.1%}, "
         f"against {control:.1%} for the source-only control."
     )
-    if estimate < control - _NOTABLE_LOSS:
+    if outcome.trained_blocks:
+        reason += " The estimate sees frozen features only, so label a sample to compare the two."
+    elif estimate < control - _NOTABLE_LOSS:
         reason += " It probably did harm: try the method auto."
     candidates = [
         report.Candidate(method="control", scores=theirs, chosen=False),

@@ -31,7 +31,8 @@ def measure_shift(features: Features, mix: Tensor, source_mix: Tensor, seed: int
     domains = torch.arange(2).repeat_interleave(count)
     separability = fit_control(Features(torch.cat(sides), domains, sides[1], ["s", "t"])).skill
     change = float((mix - source_mix).abs().sum() / 2)
-    level = _LEVELS[bisect(_LEVEL_LIMITS, max(separability, change))]
+    by_chance = float((source_mix * (1 - source_mix) / len(features.target)).sqrt().sum() / 2)
+    level = _LEVELS[bisect(_LEVEL_LIMITS, max(separability, change - by_chance))]
     return Shift(level=level, separability=separability, class_mix_change=change)
 
 

@@ -16,6 +16,7 @@ from adaptd_worker.assessment.names import name_model
 # The neighbour agreement that adapting needs with a source of no skill, and of perfect skill.
 _AGREEMENT_NEEDED = (0.6, 0.35)
 _FEWEST_TARGET_ITEMS = 30
+_NEARLY_ALL = 0.95
 
 
 @dataclass(frozen=True)
@@ -35,10 +36,11 @@ def choose(features: Features, control: Control, seed: int) -> Choice:
     names = named or plain * 0
     by_names = names.logits(target)
 
-    agreement = graph.agreement((by_control + by_names).argmax(1))
-    doubt = _reason_to_doubt(len(target), agreement, control.skill)
+    doubt = _reason_to_doubt((by_control + by_names).argmax(1), graph, control.skill)
     adapted = blend(features, control, target, graph, by_names)
-    model, opinions = plain + names, [by_control + by_names]
+    model = plain + names
+    # The second juror does not assume the source's class mix.
+    opinions = [by_control + by_names, by_control + by_names - control.prior]
     shares = {"source_only": (plain, 1.0 if doubt else 0.0)}
     if named:
         shares["class_names"] = (named, 1.0)
@@ -47,7 +49,8 @@ def choose(features: Features, control: Control, seed: int) -> Choice:
     if not doubt:
         model = adapted.model + names
         opinions = [adapted.reweighted.logits(target) + by_names, adapted.held_out + by_names]
-    jury = Jury(rows, [logits.softmax(1) for logits in opinions], graph, by_control.argmax(1))
+    beliefs = [logits.softmax(1) for logits in opinions]
+    jury = Jury(rows, beliefs, graph, by_control.argmax(1), control.untested)
 
     tried = [(name, each, weight, False) for name, (each, weight) in shares.items()]
     if named or not doubt:
@@ -65,17 +68,19 @@ def choose(features: Features, control: Control, seed: int) -> Choice:
     return Choice(model, candidates, verdict, reason, jury)
 
 
-def _reason_to_doubt(count: int, agreement: float, skill: float) -> str | None:
+def _reason_to_doubt(labels: Tensor, graph: Graph, skill: float) -> str | None:
     most, least = _AGREEMENT_NEEDED
-    if count < _FEWEST_TARGET_ITEMS:
+    if len(labels) < _FEWEST_TARGET_ITEMS:
         return f"The target has fewer than {_FEWEST_TARGET_ITEMS} distinct items to learn from."
-    if agreement < most + (least - most) * skill:
-        return (
-            "Target items that look alike often get different labels, so learning from those "
-            "labels could do harm. More source items for each class, more target items or "
-            "another backbone may help."
-        )
-    return None
+    if graph.agreement(labels) >= most + (least - most) * skill:
+        return None
+    if labels.bincount().max() > _NEARLY_ALL * len(labels):
+        return "Nearly every target item gets the same label, which leaves nothing to learn from."
+    return (
+        "Target items that look alike often get different labels, so learning from those labels "
+        "could do harm. More source items for each class, more target items or another backbone "
+        "may help."
+    )
 
 
 def _explain(doubt: str | None, named: bool, changed: Tensor) -> str:
