@@ -23,6 +23,7 @@ from adaptd.schemas import Job
 
 @dataclass(frozen=True)
 class Service:
+    url: str
     client: Client
     process: psutil.Process
 
@@ -36,7 +37,7 @@ class Service:
 
     def events(self, job: Job, kind: str) -> list[tuple[float, dict[str, Any]]]:
         """Each with its time in seconds."""
-        events = httpx2.get(f"{self.client.url}/jobs/{job.id}/events").json()["items"]
+        events = httpx2.get(f"{self.url}/jobs/{job.id}/events").json()["items"]
         return [
             (datetime.fromisoformat(event["at"]).timestamp(), event)
             for event in events
@@ -95,7 +96,7 @@ def new_service(
         ):
             while settle and _is_working(process):
                 pass
-            yield Service(client, process)
+            yield Service(url, client, process)
 
 
 def _is_working(process: psutil.Process) -> bool:

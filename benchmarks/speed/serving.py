@@ -65,7 +65,7 @@ def ten_models_memory(service: Service, file: Path, backbone: str, item: Item) -
     one = service.process.memory_info().rss
     for seed in range(1, 10):
         job, _ = service.run_job(file, file, backbone=backbone, seed=seed)
-        load(service.client.url, job.model_id, [item], 1)
+        load(service.url, job.model_id, [item], 1)
     return service.process.memory_info().rss / one
 
 
@@ -84,9 +84,9 @@ def main() -> None:
             with new_service(precision=precision) as service:
                 job, _ = service.run_job(file, file, backbone=arguments.backbone)
                 if precision == "bf16":
-                    load(service.client.url, job.model_id, items[:1], 1)
+                    load(service.url, job.model_id, items[:1], 1)
                     memory = ten_models_memory(service, file, arguments.backbone, items[0])
-                ours[precision] = measure(service.client.url, job.model_id, items)
+                ours[precision] = measure(service.url, job.model_id, items)
                 service.client.export(job.model_id, folder / "model.zip")
             shutil.unpack_archive(folder / "model.zip", folder / "model")
             url = f"http://127.0.0.1:{(port := free_port())}"
