@@ -1,5 +1,6 @@
 """adaptd's own processes, started as a user or the compose file starts them."""
 
+import os
 import sys
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -91,7 +92,12 @@ class Stack(ExitStack):
     def stored_files(self):
         """The keys in folder storage."""
         root = self.settings["data_dir"] / "objects"
-        return {str(path.relative_to(root)) for path in root.rglob("*") if path.is_file()}
+        # Unlike rglob, walk skips a folder that the service deletes while it is being listed.
+        return {
+            str(Path(folder, name).relative_to(root))
+            for folder, _, names in os.walk(root)
+            for name in names
+        }
 
     def _start(self, kind, role, settings):
         name = f"{role}-{len(self.servers) + len(self.workers)}"
