@@ -20,7 +20,7 @@ from typing import IO
 import httpx2
 
 from adaptd.errors import AdaptdError, Conflict
-from adaptd.settings import Settings
+from adaptd.settings import Settings, http_url
 
 START_SECONDS = 120
 LOG_NAME = "service.log"
@@ -58,7 +58,7 @@ def announce(settings: Settings) -> Iterator[None]:
                 "Use that one, or choose another --data-dir."
             )
         address.truncate(0)
-        address.write(f"http://{f'[{host}]' if ':' in host else host}:{settings.port}")
+        address.write(http_url(host, settings.port))
         address.flush()
         yield
 

@@ -15,7 +15,7 @@ import structlog
 from adaptd.api.loopback import is_loopback
 from adaptd.errors import AdaptdError, InvalidInput
 from adaptd.logs import configure_logging
-from adaptd.settings import Settings
+from adaptd.settings import Settings, http_url
 from adaptd.store.backends import Store
 
 log = structlog.get_logger(__name__)
@@ -77,10 +77,7 @@ def _answer(store: Store, listener: socket.socket) -> None:
         timeout_keep_alive=75,  # longer than clients and proxies keep an idle connection
         timeout_graceful_shutdown=5,
     )
-    host = store.settings.host
-    log.info(
-        "listening", url=f"http://{f'[{host}]' if ':' in host else host}:{store.settings.port}"
-    )
+    log.info("listening", url=http_url(store.settings.host, store.settings.port))
     uvicorn.Server(config).run([listener])
 
 
