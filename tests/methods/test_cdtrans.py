@@ -12,6 +12,7 @@ from adaptd.models.batch import Batch
 from adaptd.models.head import Head
 from adaptd.models.manifest import HeadShape
 from adaptd.models.parts import take_apart
+from adaptd_worker.assessment import graph
 from adaptd_worker.fitting import stages_of
 from adaptd_worker.methods import cdtrans, neighbours
 from adaptd_worker.methods.cross_attention import three_branches
@@ -113,7 +114,7 @@ def test_the_branches_add_no_parameters():
 
 
 def test_pairs_are_nearest_neighbours_both_ways_then_filtered(monkeypatch):
-    monkeypatch.setattr(neighbours, "_SIMILARITIES_AT_ONCE", 20)
+    monkeypatch.setattr(graph, "_QUERIES_AT_ONCE", 3)
     source, target = random_rows(11, 3), random_rows(7, 3)
     similarity = [[naive.cosine(s, t) for t in target.tolist()] for s in source.tolist()]
     expected = {(s, max(range(7), key=lambda t: similarity[s][t])) for s in range(11)}

@@ -12,9 +12,9 @@ def most_similar(queries: Tensor, candidates: Tensor, count: int) -> tuple[Tenso
     """The cosines and rows [N, count] of each query's nearest candidates, the nearest first."""
     directions = F.normalize(candidates, dim=1).T
     # Results that outlive each chunk would pin its freed memory, so they are allocated first.
-    cosines = torch.empty(len(queries), count)
-    found = torch.empty(len(queries), count, dtype=torch.long)
-    scratch = torch.empty(_QUERIES_AT_ONCE, len(candidates))
+    cosines = queries.new_empty(len(queries), count)
+    found = queries.new_empty(len(queries), count, dtype=torch.long)
+    scratch = queries.new_empty(_QUERIES_AT_ONCE, len(candidates))
     for start in range(0, len(queries), _QUERIES_AT_ONCE):
         rows = slice(start, start + _QUERIES_AT_ONCE)
         chunk = F.normalize(queries[rows], dim=1)

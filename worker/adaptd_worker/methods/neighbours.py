@@ -4,14 +4,12 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-_SIMILARITIES_AT_ONCE = 2**24
+from adaptd_worker.assessment.graph import most_similar
 
 
 def nearest(queries: Tensor, candidates: Tensor) -> Tensor:
     """For each of `queries` [N, d], a row of `candidates` [M, d], never holding N × M numbers."""
-    directions = F.normalize(candidates, dim=1).T
-    chunks = queries.split(max(1, _SIMILARITIES_AT_ONCE // len(candidates)))
-    return torch.cat([(chunk @ directions).argmax(1) for chunk in chunks])
+    return most_similar(queries, candidates, 1)[1][:, 0]
 
 
 def labels_by_centres(features: Tensor, logits: Tensor) -> Tensor:
