@@ -56,6 +56,7 @@ def test_the_manual_names_every_option(method):
         ({"method": "cdtrans"}, "text", "does not work on text"),
         ({"method": "cst", "params": {"fixmatch_weight": 1}}, "image", "needs augmented views"),
         ({"method": "cst", "params": {"alpha": 3}}, "text", "params.alpha"),
+        ({"method": "safn", "params": {"neck": "adapter"}}, "text", "params.neck.*'bottleneck'"),
         ({"method": "safn", "recipe": "paper"}, "text", "no paper recipe"),
     ],
 )

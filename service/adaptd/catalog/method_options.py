@@ -60,6 +60,10 @@ class AfnOptions(TrainingOptions):
 
 
 class SafnOptions(AfnOptions):
+    neck: Literal["bottleneck", "batch_norm", "none"] = Field(
+        "bottleneck",
+        description="What stands between backbone and classifier. SAFN would collapse an `adapter`",
+    )
     norm_step: float = Field(1.0, ge=0, le=10, description="How much longer each feature should be")
     entropy_weight: Weight = Field(0.1, description="Weight of the target's entropy")
 
