@@ -65,8 +65,9 @@ class Objects:
     def delete(self, prefix: str) -> None:
         if self._root:
             # Listing would miss the temporary files of an interrupted put.
-            with suppress(FileNotFoundError):
-                shutil.rmtree(self._root / prefix)
+            while (self._root / prefix).exists():
+                with suppress(FileNotFoundError):  # a sweep is removing it too
+                    shutil.rmtree(self._root / prefix)
         elif keys := self.keys(prefix):
             self._store.delete(keys)
             self._disk.drop_copy(prefix)
