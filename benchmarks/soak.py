@@ -24,7 +24,7 @@ from typing import Any
 import httpx2
 import redis
 
-from tests.faults.deployment import LEASE_SECONDS, Deployment
+from tests.faults.deployment import Deployment
 from tests.harness import tiny
 from tests.harness.api import ok
 from tests.harness.processes import Process, wait_until
@@ -33,6 +33,7 @@ from tests.harness.servers import Postgres, Redis
 
 JOB = tiny.JOB | {"params": {"epochs": 10, "steps_per_epoch": 20}}
 JOBS_PER_FAULT = 3
+LEASE_SECONDS = 3
 FAULTS = (
     "kill api",
     "kill worker",
@@ -192,7 +193,7 @@ def main() -> None:
     with (
         Postgres(folder) as postgres,
         Redis(folder) as broker,
-        Deployment(folder, postgres, broker) as service,
+        Deployment(folder, postgres, broker, LEASE_SECONDS) as service,
     ):
         service.start().add_worker()
         service.add_api()

@@ -11,18 +11,19 @@ from adaptd.store.tables import garbage
 from tests.harness import tiny
 from tests.harness.gates import Gates
 from tests.harness.processes import has_exited, wait_until
-from tests.harness.promises import check_ending, misplaced_files
+from tests.harness.promises import check_ending, everything, misplaced_files
 from tests.harness.stack import Stack
 
-LEASE_SECONDS = 3
+# Tests wait for it to run out. Yet after an outage a busy machine must renew within a third of it.
+LEASE_SECONDS = 6
 
 
 class Deployment(Stack):
     """`adaptd serve` or, given Postgres and Redis, compose's API and worker."""
 
-    def __init__(self, folder, postgres=None, redis=None):
+    def __init__(self, folder, postgres=None, redis=None, lease_seconds=LEASE_SECONDS):
         urls = {"database_url": postgres.url, "broker_url": redis.url} if postgres else {}
-        timing = {"lease_seconds": LEASE_SECONDS, "sweep_seconds": 0.25, "visibility_seconds": 1}
+        timing = {"lease_seconds": lease_seconds, "sweep_seconds": 0.25, "visibility_seconds": 1}
         super().__init__(folder, **tiny.SETTINGS, **timing, **urls)
         self.postgres, self.redis = postgres, redis
         self.gates = Gates(folder / "gates")
@@ -98,6 +99,8 @@ class Deployment(Stack):
         for process in (self.postgres, self.redis, self.server, self.worker):
             if process and not process.is_running:
                 process.start()
-        for status in ("queued", "running"):
-            for job in self.api.read("/jobs", status=status)["items"]:
-                self.api.post(f"/jobs/{job['id']}/cancel")
+        live = [job for job in everything(self.api, "/jobs") if not job["finished_at"]]
+        for job in live:
+            self.api.post(f"/jobs/{job['id']}/cancel")
+        if live:  # a cancelled job's process runs on for a moment, and could reach the next gate
+            self.api.wait(self.submit())

@@ -7,6 +7,7 @@ from contextlib import ExitStack, closing
 
 import pytest
 
+from tests.faults.deployment import LEASE_SECONDS
 from tests.harness import tiny
 from tests.harness.api import ok
 from tests.harness.promises import check_ending
@@ -18,7 +19,8 @@ from tests.harness.stack import Stack
 def test_a_restored_backup_serves_its_models_and_finishes_its_jobs(service, tmp_path):
     live = [service.submit_and_hold("encode")[0], service.submit()]
     (restored := tmp_path / "data").mkdir()
-    original, settings = service.settings["data_dir"], {"lease_seconds": 3, **tiny.SETTINGS}
+    original = service.settings["data_dir"]
+    settings = {"lease_seconds": LEASE_SECONDS, **tiny.SETTINGS}
     with ExitStack() as stack:
         if service.postgres:
             url = stack.enter_context(fresh_database(service.postgres.url)).replace("+psycopg", "")

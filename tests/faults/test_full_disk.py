@@ -91,6 +91,10 @@ def test_an_upload_that_does_not_fit_is_refused_and_leaves_the_space_free(servic
 
 def test_a_full_disk_refuses_uploads_and_still_serves_results(service, disk):
     predictions = service.api.predictions(service.undisturbed)
+    # The last job's checkpoint and scratch go after its end, which would make room again.
+    service.wait_until_tidy()
+    scratch = service.settings["data_dir"] / "cache" / "scratch"
+    wait_until(lambda: not list(scratch.iterdir()), "scratch space to be freed")
     with disk.full():
         refused(service.api.post("/datasets", files={"file": tiny.texts(2)}), 507, "disk_full")
         assert service.api.predictions(service.undisturbed) == predictions
@@ -104,6 +108,8 @@ def test_the_disk_fills_during_a_job(service, disk, gate):
     service.gates.arm(gate)
     job_id = api.submit(service.source, target, **tiny.JOB)
     service.gates.wait(gate)
+    if gate == "report":  # a checkpoint that the worker has yet to replace would make room again
+        wait_until(lambda: api.read(f"/jobs/{job_id}")["progress"]["stage"] == gate, "the worker")
 
     def noticed():
         waits = service.worker.logged("waiting for a server", job_id=job_id)

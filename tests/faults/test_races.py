@@ -10,7 +10,7 @@ import pytest
 import redis
 
 from tests.harness.api import ok
-from tests.harness.processes import wait_until
+from tests.harness.processes import is_frozen, wait_until
 
 DROPPED = "attempt dropped: the job was cancelled or went to another worker"
 
@@ -33,6 +33,7 @@ def frozen(service, pid):
         with closing(connect(service.settings["data_dir"] / "adaptd.db", timeout=60)) as database:
             database.execute("BEGIN IMMEDIATE")
             os.kill(pid, SIGSTOP)
+            wait_until(lambda: is_frozen(pid), "the signal to arrive")
     try:
         yield
     finally:
@@ -64,7 +65,9 @@ def wait_until_redelivered(service, other, job_id):
     """The job outlasts Redis's visibility timeout: its message goes out again, to no effect."""
     with redis.Redis.from_url(service.redis.url) as broker:
         wait_until(lambda: not broker.exists("unacked", "adaptd"), "the message to be redelivered")
-    assert other.logged("message dropped: the job is not queued", job_id=job_id)
+    # On its way to the other worker, the message is under neither key.
+    dropped = "message dropped: the job is not queued"
+    wait_until(lambda: other.logged(dropped, job_id=job_id), "the message to be dropped")
     job = service.api.read(f"/jobs/{job_id}")
     assert (job["status"], job["attempt"]) == ("running", 1)
 

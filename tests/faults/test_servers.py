@@ -29,7 +29,7 @@ def test_redis_is_down_at_submit_and_comes_back_empty(service):
     service.redis.start()
     service.succeeded(queued)
     service.succeeded(unsent)
-    ok(service.api.get("/readyz"))
+    wait_until(lambda: service.api.get("/readyz").is_success, "readiness")
 
 
 @composed

@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import signal
 import socket
 import subprocess
@@ -21,16 +22,24 @@ def wait_until(condition, what, seconds=PATIENCE_SECONDS):
     return value
 
 
-_given_ports = set()
+# Below those that the system hands out, which anything may take while a server starts or restarts.
+_PORTS = range(20_000, 32_768)
+_claims = []
 
 
 def free_port():
-    while True:
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            port = probe.getsockname()[1]
-        if port not in _given_ports:
-            _given_ports.add(port)
+    """Holding the UDP port of that number keeps it from other test runs until this one ends."""
+    for port in random.SystemRandom().sample(_PORTS, 1000):
+        claim = socket.socket(type=socket.SOCK_DGRAM)
+        try:
+            claim.bind(("127.0.0.1", port))
+            socket.create_server(("127.0.0.1", port)).close()
+        except OSError:
+            claim.close()
+        else:
+            _claims.append(claim)
             return port
+    raise AssertionError("found no free port")
 
 
 def listens(port):
@@ -133,5 +142,13 @@ class Process:
 
 def has_exited(pid):
     """For a process that is not our child. One that nobody has reaped yet has exited too."""
+    return _state(pid) in ("", "Z")
+
+
+def is_frozen(pid):
+    return _state(pid) == "T"
+
+
+def _state(pid):
     status = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True)
-    return status.stdout.strip()[:1] in ("", "Z")
+    return status.stdout.strip()[:1]

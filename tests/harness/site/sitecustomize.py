@@ -34,7 +34,8 @@ def _send_and_stop(connection, message):
 
 def _stop_at_stored_file(event, arguments):
     """Folder storage opens each file that it has just written, to sync it."""
-    if event == "open" and (stored := _STORED.search(str(arguments[0]))):
+    # A sweep opens the folders that it removes, but with no mode.
+    if event == "open" and arguments[1] and (stored := _STORED.search(str(arguments[0]))):
         _stop_if_armed(f"storing-{stored[1]}")
 
 
