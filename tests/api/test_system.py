@@ -38,7 +38,8 @@ def test_metrics_count_jobs_and_predictions(api, texts):
         ("adaptd_predict_seconds_count", "text"),
     ]:
         assert after[name] == before.get(name, 0) + 1
-    assert after["adaptd_workers",] == 1
+    # A worker that an earlier test stopped may count until its lease runs out.
+    wait_until(lambda: metrics(api)["adaptd_workers",] == 1, "a count of one worker")
 
 
 def test_logs_carry_the_job_id(stack, text_job):

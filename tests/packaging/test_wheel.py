@@ -15,7 +15,8 @@ def test_the_wheel_holds_every_file_of_every_package(wheel):
         f"{package}/{path.relative_to(ROOT / folder)}"
         for package, folder in PACKAGES.items()
         for path in (ROOT / folder).rglob("*")
-        if path.is_file() and path.suffix != ".pyc" and not path.name.startswith(".")
+        # By folder, because another process may be writing a .pyc there under a temporary name.
+        if path.is_file() and "__pycache__" not in path.parts and not path.name.startswith(".")
     }
     with zipfile.ZipFile(wheel) as archive:
         assert {name for name in archive.namelist() if ".dist-info/" not in name} == expected

@@ -12,6 +12,7 @@ def test_a_dropped_folder_of_over_a_thousand_files_arrives_whole(visitor, embedd
 
     visitor.sees("1,020 images, 2 classes")
     visitor.follow("many")
+    visitor.page.wait_for_url("**/#/datasets/*")
     items = embedded.api.read(f"/datasets/{visitor.current_id}/items", limit=1000)["items"]
     assert [item["id"] for item in items] == paths[:1000]
     expect(visitor.region("Items").get_by_role("figure")).to_have_count(24)
@@ -30,6 +31,8 @@ def test_columns_can_be_named_when_a_table_is_ambiguous_or_misread(visitor, embe
     visitor.field("Text column").fill("mine")
     visitor.field("Text column").press("Enter")
     expect(source).to_contain_text("text from “mine”")
+    # Reading again deletes this dataset, so a preview still on its way would be refused.
+    expect(source.get_by_role("blockquote").first).to_contain_text("I like")
 
     source.get_by_text("Change columns").click()
     visitor.field("Text column").fill("theirs")

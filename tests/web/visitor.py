@@ -6,6 +6,8 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
+from tests.harness.processes import wait_until
+
 PHONE = {"width": 360, "height": 740}
 
 
@@ -93,5 +95,6 @@ class Visitor:
     def check_fits_a_phone(self):
         wide = self.page.viewport_size
         self.page.set_viewport_size(PHONE)
-        assert self.page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+        width = "document.documentElement.scrollWidth"
+        wait_until(lambda: self.page.evaluate(width) <= PHONE["width"], "the page to fit a phone")
         self.page.set_viewport_size(wide)
