@@ -59,7 +59,7 @@ class Predictor:
         try:
             model = self._models.peek(model_id)
             if model is None:
-                loading = self._loader.submit(self._models.load, model_id)
+                loading = self._loader.submit(self._load, model_id)
                 model = await asyncio.wrap_future(loading)
             request = _Request(model, contents)
             self._arrivals.put(request)
@@ -74,6 +74,12 @@ class Predictor:
         self._loader.shutdown(cancel_futures=True)
         self._arrivals.put(None)
         self._thread.join()
+
+    def _load(self, model_id: str) -> Classifier:
+        # On a thread that ends. One that lived on would keep its OpenMP threads, and with more
+        # of those than cores, the inference thread's own sleep between operations: half the speed.
+        with ThreadPoolExecutor(1) as passing:
+            return passing.submit(self._models.load, model_id).result()
 
     def _serve(self) -> None:
         waiting: deque[_Request] = deque()
