@@ -18,7 +18,7 @@ import numpy as np
 from adaptd.client import Client
 from adaptd.embedded import embedded_service
 from benchmarks.results import Result, by_group, percent, print_table, run_missing
-from benchmarks.tasks import Item, Task, add_task_arguments, find_tasks, write_upload
+from benchmarks.tasks import Item, Task, add_task_arguments, depth, find_tasks, write_upload
 
 
 def upload(client: Client, items: list[Item], *, labelled: bool) -> str:
@@ -116,9 +116,7 @@ def main() -> None:
     add_task_arguments(parser)
     parser.add_argument("--method", default="auto")
     parser.add_argument("--backbone")
-    parser.add_argument(
-        "--trainable-blocks", type=lambda text: text if text == "all" else int(text)
-    )
+    parser.add_argument("--trainable-blocks", type=depth)
     parser.add_argument("--recipe", default="default")
     parser.add_argument("--params", type=json.loads, default={}, help="as JSON")
     parser.add_argument("--seed", type=int, default=0)
@@ -132,8 +130,6 @@ def main() -> None:
     request = dict(settings)
     hide_names, held_out = request.pop("hide_names"), request.pop("held_out")
     tasks = find_tasks(data, patterns)
-    if not tasks:
-        parser.error(f"no task in {data} matches {patterns}")
     with embedded_service(runs / "service") as url, Client(url) as client:
         results = run_missing(
             runs,

@@ -90,6 +90,10 @@ def write_upload(items: list[Item], stem: Path, *, labelled: bool) -> Path:
     return stem.with_suffix(".zip")
 
 
+def depth(text: str) -> int | str:
+    return text if text == "all" else int(text)
+
+
 def add_task_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("data", type=Path, help="the folder of data sets")
     parser.add_argument(
@@ -113,4 +117,6 @@ def find_tasks(data: Path, patterns: list[str]) -> list[Task]:
                 wanted = any(fnmatchcase(task.name, pattern) for pattern in patterns)
                 if wanted and (form != "partial" or len({i.label for i in task.source}) > 2):
                     tasks.append(task)
+    if not tasks:
+        raise SystemExit(f"No task in {data} matches {', '.join(patterns)}.")
     return tasks

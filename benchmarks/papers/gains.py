@@ -7,6 +7,7 @@ from statistics import mean
 from adaptd.catalog.request import JobRequest
 from benchmarks.papers.trials import Bench, Figures, Pair, Trial, matched_source_only, request_for
 from benchmarks.results import print_table
+from benchmarks.tasks import depth
 
 COLUMNS = ("control", "source-only", "first stage", "method", "gain", "CPU seconds")
 
@@ -37,9 +38,7 @@ def main() -> None:
     parser.add_argument("--tasks", nargs="+", required=True, help="such as 'office31/*/full'")
     parser.add_argument("--methods", nargs="+", required=True)
     parser.add_argument("--backbone", required=True)
-    parser.add_argument(
-        "--trainable-blocks", type=lambda text: text if text == "all" else int(text)
-    )
+    parser.add_argument("--trainable-blocks", type=depth)
     parser.add_argument("--params", type=json.loads, default={}, help="as JSON")
     parser.add_argument("--seed", type=int, default=0)
     bench, arguments = Bench.from_arguments(parser)

@@ -125,8 +125,6 @@ class Bench:
 
     def pairs(self, *patterns: str) -> list[Pair]:
         tasks = find_tasks(self._data, list(patterns))
-        if not tasks:
-            raise SystemExit(f"No task in {self._data} matches {', '.join(patterns)}.")
         return [Pair(task.name, task.source, task.target) for task in tasks]
 
     def measure(
