@@ -4,6 +4,8 @@ import pytest
 import torch
 import torch.nn.functional as F
 
+from adaptd_worker.assessment.names import name_prompts
+from adaptd_worker.methods.auto import prefer_tuned
 from tests.assessment.shifts import World, accuracy, adapt
 
 MIXES = {"even": [80] * 6, "skewed": [200, 120, 70, 45, 30, 20], "partial": [150, 150, 0, 0, 0, 0]}
@@ -69,14 +71,30 @@ def test_a_target_past_the_sample_size_is_adapted_and_scored_whole():
 
 
 def test_codes_are_never_taken_for_names():
-    world = World(1)
-    features, _ = world.task([5] * 6, [2] * 6, names=F.normalize(world.means)[None])
-    assert adapt(features)[1].verdict == "adapted"
-    coded = replace(features, classes=[f"c{number}" for number in range(6)])
-    assert adapt(coded)[1].verdict == "source_only"
+    assert name_prompts(["c1", "c17"]) == []
+    assert ["1", "17"] in name_prompts(["1", "17"])
+    assert ["desk lamp", "mug"] in name_prompts(["Desk_Lamp", "mug"])
 
 
 @pytest.mark.parametrize("target", [[300, 300], [10, 1000]])
 def test_a_class_that_is_rare_in_the_source_is_still_found(target):
     features, truth = World(1, classes=2, drift=0.5).task([3, 1000], target)
     assert accuracy(adapt(features)[1].model, features.target, truth) > 0.95
+
+
+def test_tuned_features_are_kept_only_if_they_change_no_more_than_may_be_wrong():
+    world = World(0, classes=2, apart=2.5, drift=0.5)
+    features, truth = world.task([300, 300], [300, 300])
+    _, frozen = adapt(features)
+
+    def tuned_towards(target_labels):
+        source = features.source + 2 * world.means[features.labels]
+        target = features.target + 2 * (world.means[target_labels])
+        return prefer_tuned(frozen, replace(features, source=source, target=target), seed=0)
+
+    better, worse = tuned_towards(truth), tuned_towards(1 - truth)
+    assert [each.method for each in better.candidates if each.chosen] == ["tuned_blocks"]
+    assert (better.target_logits.argmax(1) == truth).all()
+    assert [each.method for each in worse.candidates if each.chosen] == ["blend"]
+    assert "undone" in worse.reason
+    assert torch.equal(worse.target_logits, frozen.target_logits)

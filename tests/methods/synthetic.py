@@ -10,6 +10,7 @@ from timm.models.vision_transformer import VisionTransformer
 
 from adaptd.catalog.backbones import Family
 from adaptd.catalog.methods import METHODS
+from adaptd.catalog.options import TrainingOptions
 from adaptd.models.hardware import Hardware
 from adaptd.models.manifest import ImagePreprocessing
 from adaptd.models.parts import Segment, take_apart
@@ -22,7 +23,7 @@ CPU = Hardware(torch.device("cpu"), torch.float32)
 PIXELS = ImagePreprocessing(
     size=16, resize=16, squash=True, interpolation="bilinear", mean=(0.5,) * 3, std=(0.5,) * 3
 )
-TRAINED = [name for name, method in METHODS.items() if method.trains_blocks]
+TRAINED = [name for name, method in METHODS.items() if issubclass(method.options, TrainingOptions)]
 CLASSES, WIDTH, ITEMS = 4, 32, 200
 
 

@@ -36,7 +36,7 @@ def test_the_manuals_table_is_the_catalog():
             method.name,
             method.summary,
             ", ".join(method.modalities),
-            f"{method.min_blocks} to all" if method.trains_blocks else "0",
+            f"{method.min_blocks} to all",
         )
         for method in METHODS.values()
     ]

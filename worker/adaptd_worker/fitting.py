@@ -11,9 +11,11 @@ from adaptd.models.manifest import HeadShape, ImagePreprocessing
 from adaptd.models.parts import Segment
 from adaptd_worker.assessment.features import Features
 from adaptd_worker.assessment.linear import LinearModel
+from adaptd_worker.assessment.outcome import Outcome
 from adaptd_worker.training.augmentation import with_margin
 from adaptd_worker.training.domain import Domain
 from adaptd_worker.training.encoding import Encoded, Encoder
+from adaptd_worker.training.loop import diverged
 from adaptd_worker.training.network import Network
 from adaptd_worker.training.stage import Stage, Task
 
@@ -54,6 +56,14 @@ def make_task(
 def stages_of(method: str, task: Task[Any]) -> list[Stage[Any]]:
     """Each method of the catalog is the module of its name, with a function `stages`."""
     return import_module(f"adaptd_worker.methods.{method}").stages(task)
+
+
+def outcome_of(method: str, task: Task[Any]) -> Outcome:
+    source, target = task.source.predict(task.network), task.target.predict(task.network)
+    if not (source.logits.isfinite().all() and target.logits.isfinite().all()):
+        raise diverged("in its last step")
+    embeddings = source.features.cpu(), target.features.cpu()
+    return Outcome(method, len(task.network.tail) > 0, target.logits.cpu(), *embeddings)
 
 
 def _uncropped(encoded: Encoded) -> Encoded:

@@ -21,11 +21,10 @@ from adaptd.models.parts import Segment
 from adaptd.models.preprocessing import read_preprocessing
 from adaptd_worker.assessment.control import fit_control
 from adaptd_worker.assessment.names import name_prompts
-from adaptd_worker.assessment.outcome import Outcome
 from adaptd_worker.assessment.report import assess
-from adaptd_worker.fitting import linear_head, make_task, stages_of
+from adaptd_worker.fitting import linear_head, make_task, outcome_of, stages_of
 from adaptd_worker.job_data import JobData
-from adaptd_worker.methods.auto import choose
+from adaptd_worker.methods.auto import choose, prefer_tuned
 from adaptd_worker.orders import Emit, PredictOrder, TrainOrder
 from adaptd_worker.predictions import Predictions
 from adaptd_worker.progress import Span
@@ -34,7 +33,8 @@ from adaptd_worker.training.encoding import Encoded, Encoder
 from adaptd_worker.training.feature_cache import FeatureCache
 from adaptd_worker.training.items import Items
 from adaptd_worker.training.language import default_text_backbone
-from adaptd_worker.training.loop import diverged, run_stages
+from adaptd_worker.training.loop import run_stages
+from adaptd_worker.tuning import Tuning, default_blocks
 
 
 @contextmanager
@@ -57,23 +57,24 @@ def train(order: TrainOrder, emit: Emit) -> JobRequest:
     """Runs the job and returns its request with every default resolved."""
     data = JobData.read(order.sources, order.target)
     request = resolve_request(order.request, data.target_dataset.modality)
-    options, depth, seed = request.options, request.trainable_blocks or 0, request.seed
-    loading, encoding, adapting, reporting = Span(emit, 0, 1).split(1, 80, 200 if depth else 16, 3)
+    options, depth, seed = request.options, request.trainable_blocks, request.seed
+    loading, working = Span(emit, 0, 1).split(1, 99)
 
     loading.begin("load")
-    if not depth:
+    if not (depth and isinstance(options, TrainingOptions)):
         keep_few_kernels()
     request.backbone = request.backbone or default_text_backbone(data.source.items, data.target)
     check_allowed(request.backbone, order.options)
     backbone = Backbone.fetch(request.backbone, order.options)
     preprocessing = read_preprocessing(request.backbone, backbone.folder, backbone.family, options)
     encoder = _encoder(backbone, preprocessing, order)
+    if depth is None:
+        depth = default_blocks(data, backbone.family)
     tail, depth = _trainable_tail(encoder, depth)
-    request.trainable_blocks = depth
-    request.params |= preprocessing.as_params()
     for warning in data.warnings(encoder):
         emit(warning)
 
+    encoding, adapting, reporting = working.split(80, 100 if depth else 16, 3)
     features = data.encode(encoder, depth, encoding)
     adapting.begin("control")
     control = fit_control(features)
@@ -82,20 +83,23 @@ def train(order: TrainOrder, emit: Emit) -> JobRequest:
     # A job that names a method is judged by what `auto` finds.
     choice, outcome = choose(features, control, seed), None
 
+    source, target = (Encoded(encoder, i, depth) for i in (data.source.items, data.target))
     if isinstance(options, TrainingOptions):
-        source, target = (Encoded(encoder, i, depth) for i in (data.source.items, data.target))
         task = make_task(tail, source, target, features, control.model, options, seed)
         run_stages(stages_of(request.method, task), order.checkpoint, emit, adapting.report)
         reporting.begin("report")
-        on_source, on_target = task.source.predict(task.network), task.target.predict(task.network)
-        head, logits = task.network.head, on_target.logits.cpu()
-        if not (logits.isfinite().all() and on_source.logits.isfinite().all()):
-            raise diverged("in its last step")
-        embeddings = on_source.features.cpu(), on_target.features.cpu()
-        outcome = Outcome(request.method, bool(depth), logits, *embeddings)
+        outcome = outcome_of(request.method, task)
+        head, logits = task.network.head, outcome.target_logits
     else:
+        if depth and not choice.doubted:
+            tuning = Tuning(tail, source, target, features, control.model, seed)
+            choice = prefer_tuned(choice, tuning.run(order.checkpoint, emit, adapting), seed)
+        if not choice.is_tuned:
+            tail, depth = Segment(), 0
         reporting.begin("report")
-        head, logits = linear_head(choice.model), choice.model.logits(features.target)
+        head, logits = linear_head(choice.model), choice.target_logits
+    request.trainable_blocks = depth
+    request.params |= preprocessing.as_params()
 
     assessment = assess(
         features, control, choice, outcome, data.target_items, data.duplicates, seed

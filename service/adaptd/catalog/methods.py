@@ -22,7 +22,7 @@ class Method:
     paper: str | None = None
     modalities: tuple[Modality, ...] = ("image", "text")
     min_blocks: int = 0
-    trains_blocks: bool = True
+    chooses_blocks: bool = False
     needs_vision_transformer: bool = False
     # Defaults that change when backbone blocks are trained, since a step then costs far more.
     deep_params: dict[str, Any] = field(default_factory=dict)
@@ -42,7 +42,7 @@ METHODS = {
             "Tries several candidates and chooses without target labels; keeps the source-only "
             "model when the evidence is weak.",
             InputOptions,
-            trains_blocks=False,
+            chooses_blocks=True,
         ),
         Method(
             "source_only",
@@ -159,7 +159,7 @@ class MethodInfo(BaseModel):
     paper: str | None
     modalities: list[Modality]
     min_blocks: int
-    trains_blocks: bool = Field(description="False where `trainable_blocks` must be 0")
+    chooses_blocks: bool = Field(description="Whether the data decide `trainable_blocks`' default")
     options: dict[str, Any] = Field(description="JSON schema of `params`")
     deep_params: dict[str, Any] = Field(description="Defaults when backbone blocks are trained")
     paper_recipes: dict[Modality, PaperRecipe]

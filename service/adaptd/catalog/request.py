@@ -51,7 +51,7 @@ class JobRequest(BaseModel):
 
 
 def resolve_request(request: JobRequest, modality: Modality) -> JobRequest:
-    """Fills in every default but the text backbone, which depends on the texts' language."""
+    """Fills in every default but the text backbone and `auto`'s depth, which depend on the data."""
     method = METHODS[request.method]
     if modality not in method.modalities:
         raise InvalidInput(f"The method {method.name} does not work on {modality} data.")
@@ -66,7 +66,8 @@ def resolve_request(request: JobRequest, modality: Modality) -> JobRequest:
         depth = "all" if depth is None else depth
         defaults = recipe.params
     else:
-        depth = method.min_blocks if depth is None else depth
+        if depth is None and not method.chooses_blocks:
+            depth = method.min_blocks
         defaults = method.deep_params if depth else {}
     if backbone is None and modality == "image":
         backbone = DEFAULT_IMAGE
@@ -94,11 +95,6 @@ def check_request(request: JobRequest, modality: Modality, options: ModelOptions
 
 def _check_depth(request: JobRequest, modality: Modality) -> None:
     method, depth, params = METHODS[request.method], request.trainable_blocks, request.options
-    if depth and not method.trains_blocks:
-        raise InvalidInput(
-            f"{method.name} works on a frozen backbone. Leave trainable_blocks out, "
-            "or name a method such as self_training."
-        )
     if depth == 0 and method.min_blocks:
         raise InvalidInput(
             f"{method.name} works inside the backbone's blocks: set trainable_blocks to 1 or more."
@@ -126,7 +122,7 @@ def _check_backbone(
             f"transformer, and {name!r} is not one (a CNN has no attention). "
             "Use a ViT backbone, or leave backbone out."
         )
-    if request.trainable_blocks not in (0, "all") and not family.has_blocks:
+    if request.trainable_blocks not in (None, 0, "all") and not family.has_blocks:
         raise InvalidInput(
             f'The backbone {name!r} cannot be cut into blocks. Set trainable_blocks to 0 or "all".'
         )

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 from torch import nn
 
 from adaptd.errors import UnsupportedFormat
@@ -12,11 +12,16 @@ from adaptd.models.manifest import MANIFEST, TRAINED_WEIGHTS, Manifest
 from adaptd.models.parts import Segment
 
 
+def weights_as_bytes(module: nn.Module) -> bytes:
+    """In the safetensors format."""
+    state = module.state_dict()
+    return save({name: tensor.cpu().contiguous().clone() for name, tensor in state.items()})
+
+
 def write_bundle(folder: Path, manifest: Manifest, tail: Segment, head: Head) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    state = nn.ModuleDict({"tail": tail, "head": head}).state_dict()
-    tensors = {name: tensor.cpu().contiguous().clone() for name, tensor in state.items()}
-    save_file(tensors, folder / TRAINED_WEIGHTS)
+    trained = nn.ModuleDict({"tail": tail, "head": head})
+    (folder / TRAINED_WEIGHTS).write_bytes(weights_as_bytes(trained))
     (folder / MANIFEST).write_text(manifest.model_dump_json(indent=2), encoding="utf-8")
 
 

@@ -29,11 +29,16 @@ class Blend:
 
 
 def blend(
-    features: Features, control: Control, target: Tensor, graph: Graph, by_names: Tensor
+    features: Features,
+    control: Control,
+    target: Tensor,
+    graph: Graph,
+    by_control: Tensor,
+    by_names: Tensor,
 ) -> Blend:
     """`by_names` [m, K] is added to every round's logits, and is no part of the result."""
     clusters = Clusters(features, control.model.center, target)
-    logits = by_control = control.model.logits(target)
+    logits = by_control
     for _ in range(_ROUNDS):
         belief = (logits + by_names).softmax(1)
         trust = graph.agreement(belief.argmax(1)) ** 2

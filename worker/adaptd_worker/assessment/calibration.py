@@ -1,4 +1,4 @@
-"""The factors that turn scores into honest probabilities."""
+"""How good scores are, and the factors that turn them into honest probabilities."""
 
 from collections.abc import Callable
 
@@ -22,6 +22,12 @@ def likeliest_scale(scores: Tensor, labels: Tensor, offset: Tensor | float = 0.0
     observed = (F.one_hot(labels, classes) * scores).sum() * (1 - 1 / (count + 2))
     # The likelihood is concave, and peaks where the expected score is the observed one.
     return _least(scores, lambda s: ((s * scores + offset).softmax(1) * scores).sum() >= observed)
+
+
+def balanced_accuracy(scores: Tensor, labels: Tensor) -> float:
+    """The mean recall of the classes that occur in `labels`."""
+    right = scores.argmax(1) == labels
+    return min(1.0, float((right / labels.bincount()[labels]).sum()) / len(labels.unique()))
 
 
 def temperature_for(logits: Tensor, accuracy: float) -> float:

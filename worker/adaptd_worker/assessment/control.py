@@ -11,7 +11,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from adaptd.report import wilson_interval
-from adaptd_worker.assessment.calibration import likeliest_scale, spread
+from adaptd_worker.assessment.calibration import balanced_accuracy, likeliest_scale, spread
 from adaptd_worker.assessment.features import ROWS_AT_ONCE, Features, sample_rows
 from adaptd_worker.assessment.linear import LinearModel, embed
 
@@ -103,7 +103,6 @@ def _skill(scores: Tensor, labels: Tensor) -> float:
     """The lower bound of balanced accuracy, as a share of the way from chance to perfection."""
     if not len(labels):
         return 0.0
-    right, classes = scores.argmax(1) == labels, scores.shape[1]
-    balanced = float((right / labels.bincount()[labels]).sum()) / len(labels.unique())
-    surely = wilson_interval(min(balanced, 1), len(labels)).low
+    classes = scores.shape[1]
+    surely = wilson_interval(balanced_accuracy(scores, labels), len(labels)).low
     return max(0.0, (classes * surely - 1) / (classes - 1))

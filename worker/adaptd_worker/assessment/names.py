@@ -5,7 +5,7 @@ import re
 import torch.nn.functional as F
 from torch import Tensor
 
-from adaptd_worker.assessment.calibration import likeliest_scale
+from adaptd_worker.assessment.calibration import balanced_accuracy, likeliest_scale
 from adaptd_worker.assessment.features import Features, sample_rows
 from adaptd_worker.assessment.linear import LinearModel
 
@@ -18,7 +18,9 @@ _SHIFT_BONUS = 1.5
 
 
 def name_prompts(classes: list[str]) -> list[list[str]]:
-    """The texts to embed for `Features.names`: one list of all classes for each prompt."""
+    """The texts to embed for `Features.names`: all classes in each prompt, or none for codes."""
+    if _are_codes(classes):
+        return []
     words = [re.sub(r"[\s_]+", " ", name).strip().lower() for name in classes]
     return [[prompt.format(word) for word in words] for prompt in PROMPTS]
 
@@ -31,15 +33,13 @@ def _are_codes(classes: list[str]) -> bool:
 
 def name_model(features: Features, center: Tensor) -> LinearModel | None:
     """Likeness to each name, weighted by how well that predicts the source; None if it does not."""
-    if features.names is None or _are_codes(features.classes):
+    if features.names is None:
         return None
     names = F.normalize(features.names.mean(0), dim=1)
     rows = sample_rows(len(features.labels))
     likeness, labels = F.normalize(features.source[rows], dim=1) @ names.T, features.labels[rows]
-    recall = (likeness.argmax(1) == labels).float()
     classes = len(features.classes)
-    sizes = labels.bincount(minlength=classes)
-    skill = (float((recall / sizes[labels]).sum()) - 1) / (classes - 1)
+    skill = (classes * balanced_accuracy(likeness, labels) - 1) / (classes - 1)
     # Arbitrary names fit a whole class by chance or not at all, so classes are what is counted.
     if skill < min(0.5, _CONVINCING / classes**0.5) or len(labels) * (classes - 1) < _CONVINCING**2:
         return None

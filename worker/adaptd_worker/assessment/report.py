@@ -40,8 +40,11 @@ def assess(
         logits = outcome.target_logits
         verdict, reason, candidates = _compare_with_control(outcome, jury)
     else:
-        logits = choice.model.logits(features.target)
+        logits = choice.target_logits
         verdict, reason, candidates = choice.verdict, choice.reason, choice.candidates
+        if verdict == "adapted":
+            changed = jury.scores(logits[jury.rows].argmax(1))["changed_labels"]
+            reason += f" It differs from the source-only model on {changed:.1%} of items."
     estimate = jury.accuracy(logits[jury.rows].argmax(1))
     if outcome and outcome.trained_blocks:
         # It may know what no juror can, and be as right as it is sure.
@@ -139,8 +142,8 @@ def _projection(
         after = outcome.source_embedding[left], outcome.target_embedding[right]
     else:
         after = (
-            choice.model.logits(source).log_softmax(1),
-            choice.model.logits(target).log_softmax(1),
+            choice.model.logits(choice.features.source[left]).log_softmax(1),
+            choice.target_logits[right].log_softmax(1),
         )
     plain = control.model
     return report.Projection(

@@ -1,12 +1,14 @@
-"""`auto`: adapt on frozen features, and keep the control unless the evidence says otherwise."""
+"""`auto`: adapt on pooled features, and keep the control unless the evidence says otherwise."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
 
 from torch import Tensor
 
 from adaptd.report import Candidate, Verdict
 from adaptd_worker.assessment.blend import blend
-from adaptd_worker.assessment.control import Control
+from adaptd_worker.assessment.control import Control, fit_control
 from adaptd_worker.assessment.features import Features, sample_rows
 from adaptd_worker.assessment.graph import Graph
 from adaptd_worker.assessment.jury import Jury
@@ -17,15 +19,46 @@ from adaptd_worker.assessment.names import name_model
 _AGREEMENT_NEEDED = (0.6, 0.35)
 _FEWEST_TARGET_ITEMS = 30
 _NEARLY_ALL = 0.95
+_TUNED = "tuned_blocks"
+
+
+class Tried(NamedTuple):
+    labels: Tensor  # of the jury's sample
+    weight: float
 
 
 @dataclass(frozen=True)
 class Choice:
     model: LinearModel
-    candidates: list[Candidate]
-    verdict: Verdict
+    features: Features  # those that the model reads
+    tried: dict[str, Tried]
+    chosen: str
+    doubted: bool  # nothing was learned from the target
     reason: str
     jury: Jury
+
+    @cached_property
+    def target_logits(self) -> Tensor:
+        return self.model.logits(self.features.target)
+
+    @property
+    def verdict(self) -> Verdict:
+        return "source_only" if self.chosen == "source_only" else "adapted"
+
+    @property
+    def is_tuned(self) -> bool:
+        return self.chosen == _TUNED
+
+    @property
+    def candidates(self) -> list[Candidate]:
+        return [
+            Candidate(
+                method=name,
+                scores=self.jury.scores(labels) | {"weight": weight},
+                chosen=name == self.chosen,
+            )
+            for name, (labels, weight) in self.tried.items()
+        ]
 
 
 def choose(features: Features, control: Control, seed: int) -> Choice:
@@ -37,35 +70,50 @@ def choose(features: Features, control: Control, seed: int) -> Choice:
     by_names = names.logits(target)
 
     doubt = _reason_to_doubt((by_control + by_names).argmax(1), graph, control.skill)
-    adapted = blend(features, control, target, graph, by_names)
-    model = plain + names
-    # The second juror does not assume the source's class mix.
-    opinions = [by_control + by_names, by_control + by_names - control.prior]
-    shares = {"source_only": (plain, 1.0 if doubt else 0.0)}
-    if named:
-        shares["class_names"] = (named, 1.0)
-    shares["class_mix"] = (adapted.reweighted, 0.0 if doubt else 1 - adapted.trust)
-    shares["target_clusters"] = (adapted.clustered, 0.0 if doubt else adapted.trust)
-    if not doubt:
+    adapted = blend(features, control, target, graph, by_control, by_names)
+    if doubt:
+        model = plain + names
+        # The second juror does not assume the source's class mix.
+        opinions = [by_control, by_control - control.prior]
+    else:
         model = adapted.model + names
-        opinions = [adapted.reweighted.logits(target) + by_names, adapted.held_out + by_names]
-    beliefs = [logits.softmax(1) for logits in opinions]
+        opinions = [adapted.reweighted.logits(target), adapted.held_out]
+    beliefs = [(logits + by_names).softmax(1) for logits in opinions]
     jury = Jury(rows, beliefs, graph, by_control.argmax(1), control.untested)
 
-    tried = [(name, each, weight, False) for name, (each, weight) in shares.items()]
-    if named or not doubt:
-        tried.append(("blend", model, 1.0, True))
-    candidates = [
-        Candidate(
-            method=name,
-            scores=jury.scores(each.logits(target).argmax(1)) | {"weight": weight},
-            chosen=chosen or (name == "source_only" and bool(doubt) and not named),
-        )
-        for name, each, weight, chosen in tried
-    ]
-    reason = _explain(doubt, bool(named), model.logits(target).argmax(1) != jury.by_control)
-    verdict: Verdict = "adapted" if named or not doubt else "source_only"
-    return Choice(model, candidates, verdict, reason, jury)
+    chosen = "blend" if named or not doubt else "source_only"
+    shares = (
+        ("source_only", plain, 1.0 if doubt else 0.0),
+        ("class_names", named, 1.0),
+        ("class_mix", adapted.reweighted, 0.0 if doubt else 1 - adapted.trust),
+        ("target_clusters", adapted.clustered, 0.0 if doubt else adapted.trust),
+        ("blend", model if chosen == "blend" else None, 1.0),
+    )
+    tried = {
+        name: Tried(each.logits(target).argmax(1), weight) for name, each, weight in shares if each
+    }
+    reason = _explain(doubt, bool(named))
+    return Choice(model, features, tried, chosen, bool(doubt), reason, jury)
+
+
+def prefer_tuned(frozen: Choice, features: Features, seed: int) -> Choice:
+    """Adapts again on `features` of trained blocks, and keeps that unless it looks harmful."""
+    tuned = choose(features, fit_control(features), seed)
+    before, after = (each.tried[each.chosen].labels for each in (frozen, tuned))
+    # A better model cannot change many more labels than were wrong.
+    mistakes = 1 - frozen.jury.accuracy(before).low
+    if tuned.doubted or float((before != after).float().mean()) > mistakes:
+        reason = "Training the backbone's last blocks unsettled the labels, and was undone."
+        tried = frozen.tried | {_TUNED: Tried(after, 0.0)}
+        return replace(frozen, tried=tried, reason=f"{frozen.reason} {reason}")
+    return replace(
+        tuned,
+        tried=frozen.tried | {_TUNED: Tried(after, 1.0)},
+        chosen=_TUNED,
+        reason=f"The backbone's last blocks were trained on the source. {tuned.reason}",
+        # The tuned jurors were calibrated on items that their blocks had seen, and are too sure.
+        jury=replace(frozen.jury, opinions=frozen.jury.opinions + tuned.jury.opinions),
+    )
 
 
 def _reason_to_doubt(labels: Tensor, graph: Graph, skill: float) -> str | None:
@@ -83,14 +131,11 @@ def _reason_to_doubt(labels: Tensor, graph: Graph, skill: float) -> str | None:
     )
 
 
-def _explain(doubt: str | None, named: bool, changed: Tensor) -> str:
-    if doubt and not named:
-        return f"{doubt} The source-only model was kept."
-    sentences = [
+def _explain(doubt: str | None, named: bool) -> str:
+    reason = (
         doubt
         or "Target items that look alike mostly share a label, so the model learned from them."
-    ]
+    )
     if named:
-        sentences.append("The class names predict the source well, and were used as evidence.")
-    share = float(changed.float().mean())
-    return " ".join([*sentences, f"It differs from the source-only model on {share:.1%} of items."])
+        return f"{reason} The class names predict the source well, and were used as evidence."
+    return f"{reason} The source-only model was kept." if doubt else reason

@@ -17,8 +17,8 @@ _PROMPTS_AT_ONCE = 32
 
 
 def embed_prompts(encoder: Encoder, prompts: list[list[str]]) -> Tensor | None:
-    """Unit vectors in the shape of `prompts`, or None where there is no text tower."""
-    if encoder.backbone.family != Family.SIGLIP:
+    """Unit vectors in the shape of `prompts`, or None without prompts or a text tower."""
+    if not prompts or encoder.backbone.family != Family.SIGLIP:
         return None
     if not (encoder.backbone.folder / "tokenizer_config.json").is_file():
         return None

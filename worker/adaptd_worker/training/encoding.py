@@ -1,5 +1,6 @@
 """Takes items through the frozen prefix, once each, whatever dataset they arrive in."""
 
+import copy
 import hashlib
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -13,6 +14,7 @@ from torch import Tensor
 from adaptd.catalog.hub import CONFIG, TOKENIZER
 from adaptd.catalog.methods import Depth
 from adaptd.models.backbone import Backbone, cut_position
+from adaptd.models.bundle import weights_as_bytes
 from adaptd.models.frozen import freeze, run_frozen
 from adaptd.models.hardware import Hardware
 from adaptd.models.manifest import Preprocessing
@@ -64,6 +66,18 @@ class Encoder:
             cut_position(self._parts, start) : cut_position(self._parts, stop)
         ]
         return run_frozen(Segment(parts), inputs, self.hardware)
+
+
+class TunedEncoder(Encoder):
+    """Continues from another encoder's cut with a trained tail, under cache keys of its own."""
+
+    def __init__(self, plain: Encoder, tail: Segment) -> None:
+        super().__init__(plain.backbone, plain.preprocessing, plain.hardware, plain.cache)
+        self.key = hashlib.sha256(self.key.encode() + weights_as_bytes(tail)).hexdigest()[:32]
+        self._tail = freeze(copy.deepcopy(tail), self.hardware)
+
+    def run(self, inputs: Sequence[Tensor], start: Depth, stop: Depth) -> list[Tensor]:
+        return run_frozen(self._tail, inputs, self.hardware)
 
 
 @dataclass(frozen=True)

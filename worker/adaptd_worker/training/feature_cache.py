@@ -5,7 +5,10 @@ from pathlib import Path
 
 import diskcache
 import torch
-from torch import Tensor
+from safetensors.torch import load
+from torch import Tensor, nn
+
+from adaptd.models.bundle import weights_as_bytes
 
 _DTYPES = (torch.float32, torch.bfloat16, torch.uint8, torch.int64)
 _HEADER_BYTES = 40  # five int64: dtype, rank and up to three sizes
@@ -33,3 +36,13 @@ class FeatureCache:
                 header = [_DTYPES.index(tensor.dtype), tensor.dim(), *tensor.shape, 0, 0][:5]
                 values = tensor.contiguous().view(torch.uint8).numpy()
                 self._store.set(key, torch.tensor(header).numpy().tobytes() + values.tobytes())
+
+    def save(self, module: nn.Module, key: str) -> None:
+        self._store.set(key, weights_as_bytes(module))
+
+    def load_into(self, module: nn.Module, key: str) -> bool:
+        """False, with the module untouched, if the cache has no such weights."""
+        stored = self._store.get(key)
+        if stored is not None:
+            module.load_state_dict(load(stored))
+        return stored is not None

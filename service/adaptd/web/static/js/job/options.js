@@ -40,11 +40,10 @@ export function jobOptions({ methods, backbones, labelledDatasets }) {
     const info = methods.find((candidate) => candidate.name === method.value);
     const paper = paperRecipe(info);
     if (!paper) recipe.value = "default";
-    if (!info.trains_blocks) depth.value = "";
     recipe.parentElement.hidden = !paper;
-    depth.parentElement.hidden = !info.trains_blocks;
     const followsPaper = recipe.value === "paper";
-    depth.placeholder = followsPaper ? "all" : info.min_blocks;
+    const usualDepth = info.chooses_blocks ? "automatic" : info.min_blocks;
+    depth.placeholder = followsPaper ? "all" : usualDepth;
     const isDeep = (depth.value || depth.placeholder) !== "0";
     const defaults = followsPaper ? paper.params : isDeep ? info.deep_params : {};
     const properties = Object.entries(info.options.properties).filter(

@@ -16,6 +16,7 @@ const STAGES = {
   control: "Training a model without adaptation, to compare with",
   source: "Training on the source",
   choose: "Trying ways to adapt",
+  tune: "Training the backbone’s last blocks",
   report: "Writing the report",
   predict: "Labelling every item",
 };
