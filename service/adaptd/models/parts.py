@@ -71,6 +71,13 @@ class _AnySizeEmbeddings(_Wrapper):
         return self.inner(pixels, interpolate_pos_encoding=True).contiguous()
 
 
+class _AttentionPool(_Wrapper):
+    def forward(self, tokens: Tensor) -> Tensor:
+        # MultiheadAttention puts tokens first. Unless memory is in that order too, a frozen one
+        # copies its weights once for each token, which takes almost as long as all the blocks.
+        return self.inner(tokens.transpose(0, 1).contiguous().transpose(0, 1))
+
+
 class FirstToken(nn.Module):
     def forward(self, tokens: Tensor, mask: Tensor | None = None) -> Tensor:
         return tokens[:, 0]
@@ -128,7 +135,8 @@ def _image_parts(
             blocks = [*model.layer1, *model.layer2, *model.layer3, *model.layer4]
             return stem, map(Block, blocks), [model.global_pool]
         case Family.SIGLIP:
-            stem, top = [_AnySizeEmbeddings(model.embeddings)], [model.post_layernorm, model.head]
+            stem = [_AnySizeEmbeddings(model.embeddings)]
+            top = [model.post_layernorm, _AttentionPool(model.head)]
             return stem, map(_MaskedBlock, model.encoder.layers), top
         case Family.DINOV2:
             top = [FirstToken(), model.layernorm]
