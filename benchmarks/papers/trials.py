@@ -21,9 +21,8 @@ from adaptd.catalog.methods import METHODS
 from adaptd.catalog.options import InputOptions, TrainingOptions
 from adaptd.catalog.request import JobRequest, resolve_request
 from adaptd.datasets.ingest import Columns, Upload, ingest
-from adaptd.models.backbone import Backbone, cut_position
+from adaptd.models.backbone import Backbone
 from adaptd.models.hardware import Hardware
-from adaptd.models.parts import Segment
 from adaptd.models.preprocessing import read_preprocessing
 from adaptd.settings import Settings
 from adaptd_worker.assessment.control import fit_control
@@ -169,8 +168,7 @@ class Bench:
             self._encoded[key] = data, data.encode(encoder, depth, Span(lambda _: None, 0, 1))
         data, features = self._encoded[key]
 
-        parts = backbone.load_parts(inputs) if depth else Segment()
-        tail = Segment(list(parts)[cut_position(parts, depth) :])
+        tail = backbone.load_tail(inputs, depth)
         source, target = (Encoded(encoder, i, depth) for i in (data.source.items, data.target))
         control = fit_control(features).model
         task = make_task(tail, source, target, features, control, options, request.seed)

@@ -90,7 +90,7 @@ def test_tuned_features_are_kept_only_if_they_change_no_more_than_may_be_wrong()
     def tuned_towards(target_labels):
         source = features.source + 2 * world.means[features.labels]
         target = features.target + 2 * (world.means[target_labels])
-        return prefer_tuned(frozen, replace(features, source=source, target=target), seed=0)
+        return prefer_tuned(frozen, lambda: replace(features, source=source, target=target), 0)
 
     better, worse = tuned_towards(truth), tuned_towards(1 - truth)
     assert [each.method for each in better.candidates if each.chosen] == ["tuned_blocks"]

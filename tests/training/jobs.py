@@ -2,6 +2,7 @@
 
 import csv
 import io
+import random
 import zipfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -48,14 +49,23 @@ def topic_rows(template):
     ]
 
 
+def topical(seed, counts):
+    choose = random.Random(seed).choices
+    return [
+        (f"{' and '.join(choose(TOPICS[label], k=3))} {seed} {number}", label)
+        for label, count in zip(TOPICS, counts, strict=True)
+        for number in range(count)
+    ]
+
+
 def store_stripes(folder, seed, brightness):
     """Noisy stripes, six images each way."""
-    random, archive = np.random.default_rng(seed), io.BytesIO()
+    noise, archive = np.random.default_rng(seed), io.BytesIO()
     with zipfile.ZipFile(archive, "w") as zipped:
         for label, axis in (("across", 0), ("down", 1)):
             for number in range(6):
                 stripes = (np.indices((48, 56))[axis] + number) // 6 % 2 * brightness
-                pixels = stripes[..., None] + random.integers(0, 40, (48, 56, 3))
+                pixels = stripes[..., None] + noise.integers(0, 40, (48, 56, 3))
                 with zipped.open(f"{label}/{number}.png", "w") as file:
                     Image.fromarray(pixels.astype(np.uint8)).save(file, "PNG")
     return store(folder, "stripes.zip", archive.getvalue())

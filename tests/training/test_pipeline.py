@@ -9,7 +9,7 @@ from adaptd.models.backbone import Backbone
 from adaptd.models.options import ModelOptions
 from adaptd_worker import pipeline
 from adaptd_worker.orders import PredictOrder, Progress, Warned
-from tests.training.jobs import MINILM, run_job, small_datasets, store_rows, topic_rows
+from tests.training.jobs import MINILM, run_job, small_datasets, store_rows, topic_rows, topical
 
 SHORT = {"epochs": 2, "steps_per_epoch": 3, "batch_size": 4}
 ROWS = topic_rows("The newspaper has an article about {}")
@@ -25,15 +25,23 @@ def warnings_of(job):
 
 
 @pytest.mark.parametrize(
-    "fields", [{}, {"method": "self_training", "trainable_blocks": 1, "params": SHORT}]
+    "fields",
+    [
+        {},
+        {"trainable_blocks": 1},
+        {"method": "self_training", "trainable_blocks": 1, "params": SHORT},
+    ],
 )
-def test_neither_target_labels_nor_order_change_a_prediction(tmp_path, texts, fields):
-    wrong = [(text, "food" if len(text) % 2 else "sport") for text, _ in reversed(ROWS)]
+def test_neither_target_labels_nor_order_change_a_prediction(tmp_path, fields):
+    source, right = store_rows(tmp_path / "source", topical(0, (20, 20))), topical(1, (25, 25))
+    wrong = [(text, "food" if len(text) % 2 else "sport") for text, _ in reversed(right)]
     answers = []
-    for name, rows in (("right", ROWS), ("wrong", wrong)):
+    for name, rows in (("right", right), ("wrong", wrong)):
         target = store_rows(tmp_path / name / "data", rows)
-        table = run_job(tmp_path / name, texts[0], target, backbone=MINILM, **fields).predictions
-        answers.append(dict(zip((text for text, _ in rows), table["confidence"], strict=True)))
+        job = run_job(tmp_path / name, source, target, backbone=MINILM, **fields)
+        assert job.report.verdict == "adapted"
+        found = zip(job.predictions["label"], job.predictions["confidence"], strict=True)
+        answers.append(dict(zip((text for text, _ in rows), found, strict=True)))
     assert answers[0] == answers[1]
 
 

@@ -1,5 +1,3 @@
-import random
-
 import pytest
 import torch
 
@@ -9,16 +7,7 @@ from adaptd.models.classifier import Classifier
 from adaptd_worker.job_data import JobData
 from adaptd_worker.orders import Losses, Progress
 from adaptd_worker.tuning import default_blocks, sample_tokens
-from tests.training.jobs import MINILM, TOPICS, contents, run_job, small_datasets, store_rows
-
-
-def topical(seed, counts):
-    choose = random.Random(seed).choices
-    return [
-        (f"{' and '.join(choose(TOPICS[label], k=3))} {seed} {number}", label)
-        for label, count in zip(TOPICS, counts, strict=True)
-        for number in range(count)
-    ]
+from tests.training.jobs import MINILM, contents, run_job, small_datasets, store_rows, topical
 
 
 def trained(job):
@@ -44,7 +33,7 @@ def test_sampled_tokens_are_distinct_real_tokens_of_their_own_text(seed):
         ((500, 500), Family.BERT, 3),
         ((500, 499), Family.BERT, 0),
         ((1000, 49), Family.BERT, 0),
-        ((10_000, 10_000), Family.BERT, 0),
+        ((5000, 5000), Family.BERT, 0),
         ((500, 500), Family.OTHER_TEXT, 0),
         ((500, 500), Family.SIGLIP, 0),
     ],
@@ -74,6 +63,8 @@ def test_a_tuned_model_is_served_as_reported_and_trained_once_for_a_source(tmp_p
         served = Classifier.load(job.bundle).predict(contents(target))
         expected = pytest.approx(job.predictions["confidence"], abs=0.005)
         assert [prediction.confidence for prediction in served] == expected
+    with pytest.raises(TypeError, match="list"):
+        Classifier.load(jobs[0].bundle).predict("soup")
 
     swapped = [
         (text, "food" if kind == "sport" else "sport") for text, kind in topical(0, (30, 30))
@@ -85,4 +76,5 @@ def test_a_tuned_model_is_served_as_reported_and_trained_once_for_a_source(tmp_p
 def test_weak_evidence_trains_nothing_and_keeps_the_control(tmp_path):
     job = run_job(tmp_path, *small_datasets(tmp_path, "text"), backbone=MINILM, trainable_blocks=1)
     assert (job.report.verdict, job.request.trainable_blocks) == ("source_only", 0)
-    assert not trained(job)
+    assert not trained(job) and "No blocks were trained" in job.report.reason
+    assert len(Classifier.load(job.bundle).tail) == 0

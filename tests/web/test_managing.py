@@ -67,6 +67,17 @@ def test_one_of_many_classes_is_chosen_by_typing(visitor, embedded, finished):
     }
 
 
+def test_a_model_labels_a_whole_dataset(visitor, embedded, finished):
+    dataset_id = embedded.api.upload(samples.zipped(samples.stripes(2, 90)), name="new stripes")
+    visitor.open(f"models/{finished['model_id']}")
+    visitor.field("Dataset").select_option(dataset_id)
+    visitor.button("Label it").click()
+    visitor.sees("new stripes, 10 items")
+    rows = visitor.download_predictions()
+    assert len(rows) == 10 and {row["label"] for row in rows} <= set(CLASSES)
+    visitor.check_fits_a_phone()
+
+
 def test_everything_works_with_an_api_key(visitor, embedded, finished, tmp_path):
     visitor.expected_refusals = {401}
     with Stack(tmp_path, **embedded.settings, api_key="open-sesame") as locked:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 
 import torch
 
@@ -12,7 +13,7 @@ from adaptd.catalog.options import TrainingOptions
 from adaptd.catalog.request import JobRequest, resolve_request
 from adaptd.datasets.stored import StoredDataset
 from adaptd.errors import TrainingFailed
-from adaptd.models.backbone import Backbone, cut_position
+from adaptd.models.backbone import Backbone
 from adaptd.models.bundle import read_trained, write_bundle
 from adaptd.models.frozen import freeze
 from adaptd.models.hardware import Hardware, keep_few_kernels
@@ -45,8 +46,8 @@ def _explaining_out_of_memory() -> Iterator[None]:
         known = isinstance(error, torch.OutOfMemoryError | MemoryError)
         if known or "can't allocate memory" in str(error):
             raise TrainingFailed(
-                "Out of memory. Lower params.batch_size, params.image_size or params.max_tokens, "
-                "or set trainable_blocks to fewer blocks.",
+                "Out of memory. Lower trainable_blocks, params.image_size or params.max_tokens "
+                "or, with a named method, params.batch_size.",
                 code="out_of_memory",
             ) from error
         raise
@@ -91,9 +92,10 @@ def train(order: TrainOrder, emit: Emit) -> JobRequest:
         outcome = outcome_of(request.method, task)
         head, logits = task.network.head, outcome.target_logits
     else:
-        if depth and not choice.doubted:
+        if depth:
             tuning = Tuning(tail, source, target, features, control.model, seed)
-            choice = prefer_tuned(choice, tuning.run(order.checkpoint, emit, adapting), seed)
+            tune = partial(tuning.run, order.checkpoint, emit, adapting)
+            choice = prefer_tuned(choice, tune, seed)
         if not choice.is_tuned:
             tail, depth = Segment(), 0
         reporting.begin("report")
@@ -151,8 +153,5 @@ def _encoder(
 
 def _trainable_tail(encoder: Encoder, depth: Depth) -> tuple[Segment, Depth]:
     """The parts to train, and the depth with no more blocks than the backbone has."""
-    if not depth:
-        return Segment(), 0
-    parts = encoder.backbone.load_parts(encoder.preprocessing)
-    tail = Segment(list(parts)[cut_position(parts, depth) :])
-    return tail, depth if depth == "all" else len(tail) - 1
+    tail = encoder.backbone.load_tail(encoder.preprocessing, depth)
+    return tail, depth if depth in (0, "all") else len(tail) - 1

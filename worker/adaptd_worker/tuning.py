@@ -16,6 +16,7 @@ from adaptd_worker.assessment.features import Features
 from adaptd_worker.assessment.linear import LinearModel
 from adaptd_worker.fitting import linear_head
 from adaptd_worker.job_data import JobData
+from adaptd_worker.methods.auto import FEWEST_TARGET_ITEMS
 from adaptd_worker.orders import Emit
 from adaptd_worker.progress import Span
 from adaptd_worker.training.domain import Domain
@@ -26,8 +27,8 @@ from adaptd_worker.training.stage import Losses, Stage, Task
 
 _DEFAULT_BLOCKS = 3
 _FEWEST_SOURCE_ITEMS, _FEWEST_IN_A_CLASS = 1000, 50
-# Every token of these is kept on disk, which for a base-size backbone is up to 0.8 MB a text.
-_MOST_ITEMS = 20_000
+# Every token of these is cached. At up to 1.6 MB a text, they fit the cache's default size.
+_MOST_ITEMS = 10_000
 
 _RECIPE = TrainingOptions(epochs=3, batch_size=16, learning_rate=2e-4, backbone_rate=0.5)
 _MOST_ITEMS_AN_EPOCH = 4000
@@ -42,7 +43,7 @@ def default_blocks(data: JobData, family: Family) -> int:
         and family.has_blocks
         and len(source.items) >= _FEWEST_SOURCE_ITEMS
         and int(source.labels.bincount().min()) >= _FEWEST_IN_A_CLASS
-        and len(source.items) + len(data.target) <= _MOST_ITEMS
+        and FEWEST_TARGET_ITEMS <= len(data.target) <= _MOST_ITEMS - len(source.items)
     )
     return _DEFAULT_BLOCKS if pays else 0
 

@@ -56,6 +56,11 @@ class Backbone:
         model = self._load_timm(preprocessing) if self.family.is_timm else self._load_transformers()
         return take_apart(model, self.family, preprocessing).eval()
 
+    def load_tail(self, preprocessing: Preprocessing, depth: Depth) -> Segment:
+        """The parts that train at `depth`."""
+        parts = self.load_parts(preprocessing) if depth else Segment()
+        return Segment(list(parts)[cut_position(parts, depth) :])
+
     def _load_timm(self, preprocessing: Preprocessing) -> torch.nn.Module:
         config = json.loads((self.folder / CONFIG).read_bytes())
         arguments: dict[str, Any] = {}

@@ -6,7 +6,7 @@ from safetensors.torch import load_file, save
 from torch import nn
 
 from adaptd.errors import UnsupportedFormat
-from adaptd.models.backbone import Backbone, cut_position
+from adaptd.models.backbone import Backbone
 from adaptd.models.head import Head
 from adaptd.models.manifest import MANIFEST, TRAINED_WEIGHTS, Manifest
 from adaptd.models.parts import Segment
@@ -27,10 +27,7 @@ def write_bundle(folder: Path, manifest: Manifest, tail: Segment, head: Head) ->
 
 def read_trained(folder: Path, manifest: Manifest, backbone: Backbone) -> tuple[Segment, Head]:
     """The tail, which is empty for a frozen backbone, and the head."""
-    tail = Segment()
-    if manifest.trainable_blocks:
-        parts = backbone.load_parts(manifest.preprocessing)
-        tail.extend(list(parts)[cut_position(parts, manifest.trainable_blocks) :])
+    tail = backbone.load_tail(manifest.preprocessing, manifest.trainable_blocks)
     head = Head(manifest.head, len(manifest.labels))
     try:
         trained = nn.ModuleDict({"tail": tail, "head": head})

@@ -66,6 +66,8 @@ class Classifier:
 
     def predict(self, items: Sequence[str | PathLike[str] | bytes]) -> list[Prediction]:
         """Items are texts, or images as paths or bytes."""
+        if isinstance(items, str | bytes):
+            raise TypeError("predict takes a list of items: put a single one in brackets.")
         labels, predictions = self.manifest.labels, []
         for start in range(0, len(items), _ITEMS_AT_ONCE):
             contents = [self._content(item) for item in items[start : start + _ITEMS_AT_ONCE]]

@@ -112,10 +112,13 @@ def _run_turn(waiting: deque[_Request]) -> None:
                 turn[request] = inputs
                 room -= len(inputs)
     try:
+        owners = [request for request, items in turn.items() for _ in items]
         inputs = [item for items in turn.values() for item in items]
-        at_cut = iter(run_frozen(first.prefix, inputs, hardware))
-        for request, items in turn.items():
-            request.rows.extend(request.model.finish([next(at_cut) for _ in items]))
+        at_cut = run_frozen(first.prefix, inputs, hardware)
+        for model in {request.model for request in turn}:
+            mine = [position for position, owner in enumerate(owners) if owner.model is model]
+            for position, row in zip(mine, model.finish([at_cut[p] for p in mine]), strict=True):
+                owners[position].rows.append(row)
     except Exception as error:
         for request in turn:
             request.answer.set_exception(error)

@@ -10,6 +10,7 @@ from adaptd_worker.assessment.calibration import temperature_for
 from adaptd_worker.assessment.control import Control
 from adaptd_worker.assessment.features import Features, sample_rows
 from adaptd_worker.assessment.jury import Jury
+from adaptd_worker.assessment.linear import LinearModel
 from adaptd_worker.assessment.outcome import Outcome, TargetItems
 from adaptd_worker.assessment.projection import POINTS_PER_DOMAIN, draw
 from adaptd_worker.assessment.shift import measure_shift, unfamiliar_rows
@@ -141,12 +142,21 @@ def _projection(
     if outcome:
         after = outcome.source_embedding[left], outcome.target_embedding[right]
     else:
-        after = (
-            choice.model.logits(choice.features.source[left]).log_softmax(1),
-            choice.target_logits[right].log_softmax(1),
+        after = _as_scored(
+            choice.model, choice.features.source[left], choice.features.target[right]
         )
     plain = control.model
     return report.Projection(
         before=picture(plain.embed(source), plain.embed(target), plain.logits(target).argmax(1)),
         after=picture(*after, predicted[right]),
     )
+
+
+def _as_scored(model: LinearModel, source: Tensor, target: Tensor) -> tuple[Tensor, Tensor]:
+    rows = torch.cat([source, target])
+    points = model.logits(rows).log_softmax(1)
+    if points.shape[1] == 2:
+        # Two classes' scores lie on one line, so the features supply a second direction.
+        margin = points.diff(dim=1)
+        points = torch.cat([margin / margin.std().clamp_min(1e-6), 2 * model.embed(rows)], 1)
+    return points[: len(source)], points[len(source) :]

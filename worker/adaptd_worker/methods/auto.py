@@ -1,5 +1,6 @@
 """`auto`: adapt on pooled features, and keep the control unless the evidence says otherwise."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -17,7 +18,7 @@ from adaptd_worker.assessment.names import name_model
 
 # The neighbour agreement that adapting needs with a source of no skill, and of perfect skill.
 _AGREEMENT_NEEDED = (0.6, 0.35)
-_FEWEST_TARGET_ITEMS = 30
+FEWEST_TARGET_ITEMS = 30
 _NEARLY_ALL = 0.95
 _TUNED = "tuned_blocks"
 
@@ -96,8 +97,11 @@ def choose(features: Features, control: Control, seed: int) -> Choice:
     return Choice(model, features, tried, chosen, bool(doubt), reason, jury)
 
 
-def prefer_tuned(frozen: Choice, features: Features, seed: int) -> Choice:
-    """Adapts again on `features` of trained blocks, and keeps that unless it looks harmful."""
+def prefer_tuned(frozen: Choice, tune: Callable[[], Features], seed: int) -> Choice:
+    """Adapts again on the features of trained blocks, and keeps that unless it looks harmful."""
+    if frozen.doubted:
+        return replace(frozen, reason=f"{frozen.reason} No blocks were trained.")
+    features = tune()
     tuned = choose(features, fit_control(features), seed)
     before, after = (each.tried[each.chosen].labels for each in (frozen, tuned))
     # A better model cannot change many more labels than were wrong.
@@ -106,9 +110,10 @@ def prefer_tuned(frozen: Choice, features: Features, seed: int) -> Choice:
         reason = "Training the backbone's last blocks unsettled the labels, and was undone."
         tried = frozen.tried | {_TUNED: Tried(after, 0.0)}
         return replace(frozen, tried=tried, reason=f"{frozen.reason} {reason}")
+    passed_over = {name: Tried(labels, 0.0) for name, (labels, _) in frozen.tried.items()}
     return replace(
         tuned,
-        tried=frozen.tried | {_TUNED: Tried(after, 1.0)},
+        tried=passed_over | {_TUNED: Tried(after, 1.0)},
         chosen=_TUNED,
         reason=f"The backbone's last blocks were trained on the source. {tuned.reason}",
         # The tuned jurors were calibrated on items that their blocks had seen, and are too sure.
@@ -118,8 +123,8 @@ def prefer_tuned(frozen: Choice, features: Features, seed: int) -> Choice:
 
 def _reason_to_doubt(labels: Tensor, graph: Graph, skill: float) -> str | None:
     most, least = _AGREEMENT_NEEDED
-    if len(labels) < _FEWEST_TARGET_ITEMS:
-        return f"The target has fewer than {_FEWEST_TARGET_ITEMS} distinct items to learn from."
+    if len(labels) < FEWEST_TARGET_ITEMS:
+        return f"The target has fewer than {FEWEST_TARGET_ITEMS} distinct items to learn from."
     if graph.agreement(labels) >= most + (least - most) * skill:
         return None
     if labels.bincount().max() > _NEARLY_ALL * len(labels):

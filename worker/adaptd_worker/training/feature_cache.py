@@ -1,6 +1,8 @@
 """Tensors on disk by key: bounded, shared between workers, and safe to delete at any time."""
 
+import shutil
 from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 
 import diskcache
@@ -18,6 +20,9 @@ class FeatureCache:
     def __init__(self, folder: Path, max_bytes: int) -> None:
         # Keys are str and values are bytes, both of which diskcache stores without pickling.
         self._store = diskcache.Cache(str(folder / "features-1"), size_limit=max_bytes)
+        # Half of the room is left for what cannot be computed again.
+        room = self._store.volume() + shutil.disk_usage(folder).free
+        self._store.reset("size_limit", min(max_bytes, room // 2), update=False)
 
     def __contains__(self, key: str) -> bool:
         return key in self._store
@@ -31,7 +36,9 @@ class FeatureCache:
         return values.view(shape[:rank])
 
     def put(self, keys: Sequence[str], tensors: Sequence[Tensor]) -> None:
-        with self._store.transact():
+        # Large values go into files, which a failed transaction would leave behind uncounted.
+        are_pooled = tensors[0].dim() == 1
+        with self._store.transact() if are_pooled else nullcontext():
             for key, tensor in zip(keys, tensors, strict=True):
                 header = [_DTYPES.index(tensor.dtype), tensor.dim(), *tensor.shape, 0, 0][:5]
                 values = tensor.contiguous().view(torch.uint8).numpy()

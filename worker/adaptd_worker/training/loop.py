@@ -55,7 +55,8 @@ def run_stages(
 
 def diverged(where: str) -> TrainingFailed:
     return TrainingFailed(
-        f"Training diverged {where}. Lower params.learning_rate.", code="diverged"
+        f"Training diverged {where}. Lower params.learning_rate or trainable_blocks.",
+        code="diverged",
     )
 
 

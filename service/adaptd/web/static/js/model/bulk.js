@@ -1,4 +1,4 @@
-import { get, post } from "../api.js";
+import { getAll, post } from "../api.js";
 import { html } from "../dom.js";
 import { show } from "../navigation.js";
 import { actionForm } from "../parts/actions.js";
@@ -10,7 +10,7 @@ const { a, button, div } = html;
 
 /** Starts a job that labels every item of an uploaded dataset. */
 export async function bulkCard(model) {
-  const { items } = await get("datasets");
+  const items = await getAll("datasets");
   const datasets = items.filter((dataset) => dataset.modality === model.modality);
   const dataset = choice(datasetChoices(datasets));
   async function start() {

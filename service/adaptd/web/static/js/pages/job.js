@@ -1,6 +1,6 @@
 import { get, getIfPresent, post } from "../api.js";
 import { html } from "../dom.js";
-import { moment, nameOf } from "../format.js";
+import { count, moment, nameOf } from "../format.js";
 import { checkView } from "../job/check.js";
 import { progressView } from "../job/progress.js";
 import { isLive, statusBadge } from "../job/status.js";
@@ -10,7 +10,7 @@ import { predictCard } from "../model/predict.js";
 import { actionButton, downloadButton } from "../parts/actions.js";
 import { showDialog } from "../parts/dialog.js";
 import { emptyState, notice, warningNotices } from "../parts/feedback.js";
-import { pageHeader } from "../parts/layout.js";
+import { card, facts, pageHeader } from "../parts/layout.js";
 import { reportView } from "../report/report.js";
 
 const { a, nav, p, strong } = html;
@@ -73,15 +73,24 @@ const stoppedPage = async (job) => [
   job.kind === "adapt" && (await trainingView(job)),
 ];
 
-const bulkPredictionPage = (job) => [
-  jobHeader(job),
-  warningNotices(job.warnings),
-  emptyState(
-    "The predictions are ready",
-    "One row for each item, with its label and the model's confidence.",
-    predictionsButton(job),
-  ),
-];
+async function bulkPredictionPage(job) {
+  const [model, dataset] = await Promise.all([
+    getIfPresent(`models/${job.request.model}`),
+    getIfPresent(`datasets/${job.request.dataset}`),
+  ]);
+  return [
+    jobHeader(job, predictionsButton(job)),
+    warningNotices(job.warnings),
+    card(
+      "The predictions are ready",
+      "One row for each item, with its label and the model's confidence.",
+      facts([
+        ["Model", model ? a({ href: `#/models/${model.id}` }, nameOf(model)) : "Deleted"],
+        ["Dataset", dataset ? `${nameOf(dataset)}, ${count(dataset.size, "item")}` : "Deleted"],
+      ]),
+    ),
+  ];
+}
 
 async function resultPage(job, tab) {
   const model = job.model_id && (await getIfPresent(`models/${job.model_id}`));

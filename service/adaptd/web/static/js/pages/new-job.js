@@ -1,4 +1,4 @@
-import { get, post } from "../api.js";
+import { get, getAll, post } from "../api.js";
 import { fill, html } from "../dom.js";
 import { recall, remember } from "../draft.js";
 import { jobOptions } from "../job/options.js";
@@ -25,12 +25,12 @@ export async function newJobPage() {
   const [methods, backbones, datasets, source, target] = await Promise.all([
     get("methods"),
     get("backbones"),
-    get("datasets"),
+    getAll("datasets"),
     recall("source"),
     recall("target"),
   ]);
   const chosen = { source, target };
-  const labelledDatasets = datasets.items.filter((dataset) => dataset.labeled);
+  const labelledDatasets = datasets.filter((dataset) => dataset.labeled);
   const options = jobOptions({
     methods: methods.items,
     backbones: backbones.items,

@@ -1,9 +1,9 @@
 import { html } from "../dom.js";
-import { percent, shortNumber, words } from "../format.js";
+import { percent, words } from "../format.js";
 import { badge, card, table } from "../parts/layout.js";
 
 // Every score but a weight is a share of the target's items.
-const scoreText = (name, value) => (name === "weight" ? shortNumber(value) : percent(value));
+const scoreText = (name, value) => (name === "weight" ? value.toFixed(2) : percent(value));
 
 export function candidatesCard({ candidates }, methodTitle) {
   const scoreNames = [...new Set(candidates.flatMap(({ scores }) => Object.keys(scores)))];

@@ -36,6 +36,6 @@ export const unfamiliarCard = ({ unfamiliar }, target) =>
   unfamiliar.count > 0 &&
   card(
     `${count(unfamiliar.count, "item")} unlike any source class`,
-    "They still get a label, but may belong to a class that your source lacks.",
+    "Such an item still gets a label, but may belong to a class that your source lacks.",
     predictedItems(target, unfamiliar.items),
   );
