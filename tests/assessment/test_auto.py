@@ -85,12 +85,13 @@ def test_a_class_that_is_rare_in_the_source_is_still_found(target):
 def test_tuned_features_are_kept_only_if_they_change_no_more_than_may_be_wrong():
     world = World(0, classes=2, apart=2.5, drift=0.5)
     features, truth = world.task([300, 300], [300, 300])
-    _, frozen = adapt(features)
+    control, frozen = adapt(features)
 
     def tuned_towards(target_labels):
         source = features.source + 2 * world.means[features.labels]
         target = features.target + 2 * (world.means[target_labels])
-        return prefer_tuned(frozen, lambda: replace(features, source=source, target=target), 0)
+        tuned = replace(features, source=source, target=target)
+        return prefer_tuned(frozen, control, lambda: tuned, seed=0)
 
     better, worse = tuned_towards(truth), tuned_towards(1 - truth)
     assert [each.method for each in better.candidates if each.chosen] == ["tuned_blocks"]

@@ -95,7 +95,7 @@ def train(order: TrainOrder, emit: Emit) -> JobRequest:
         if depth:
             tuning = Tuning(tail, source, target, features, control.model, seed)
             tune = partial(tuning.run, order.checkpoint, emit, adapting)
-            choice = prefer_tuned(choice, tune, seed)
+            choice = prefer_tuned(choice, control, tune, seed)
         if not choice.is_tuned:
             tail, depth = Segment(), 0
         reporting.begin("report")

@@ -4,7 +4,7 @@ It is ridge regression on centred unit features, which gives every item's leave-
 closed form. Those scores choose the penalty and calibrate the probabilities.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 import torch.nn.functional as F
@@ -30,6 +30,13 @@ class Control:
     held_out: Tensor  # [n, K]: each source row's logits from a fit without it
     skill: float  # on those: 0 guessing or too few to tell, 1 never wrong
     untested: float  # the share of classes with a single item
+
+    def as_sure_as(self, other: "Control") -> "Control":
+        """Scaled so that its logits on the source spread as far as `other`'s do."""
+        factor = spread(other.held_out - other.prior) / spread(self.held_out - self.prior)
+        offset = (1 - factor) * self.prior
+        model = (self.model * factor).with_offset(offset)
+        return replace(self, model=model, held_out=self.held_out * factor + offset)
 
 
 class _Ridge:

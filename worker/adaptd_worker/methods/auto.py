@@ -97,12 +97,15 @@ def choose(features: Features, control: Control, seed: int) -> Choice:
     return Choice(model, features, tried, chosen, bool(doubt), reason, jury)
 
 
-def prefer_tuned(frozen: Choice, tune: Callable[[], Features], seed: int) -> Choice:
+def prefer_tuned(
+    frozen: Choice, control: Control, tune: Callable[[], Features], seed: int
+) -> Choice:
     """Adapts again on the features of trained blocks, and keeps that unless it looks harmful."""
     if frozen.doubted:
         return replace(frozen, reason=f"{frozen.reason} No blocks were trained.")
     features = tune()
-    tuned = choose(features, fit_control(features), seed)
+    # The blocks have seen every source item, so a fit to those would be too sure of itself.
+    tuned = choose(features, fit_control(features).as_sure_as(control), seed)
     before, after = (each.tried[each.chosen].labels for each in (frozen, tuned))
     # A better model cannot change many more labels than were wrong.
     mistakes = 1 - frozen.jury.accuracy(before).low
@@ -116,7 +119,7 @@ def prefer_tuned(frozen: Choice, tune: Callable[[], Features], seed: int) -> Cho
         tried=passed_over | {_TUNED: Tried(after, 1.0)},
         chosen=_TUNED,
         reason=f"The backbone's last blocks were trained on the source. {tuned.reason}",
-        # The tuned jurors were calibrated on items that their blocks had seen, and are too sure.
+        # Either pair of jurors alone would favour the models on its own features.
         jury=replace(frozen.jury, opinions=frozen.jury.opinions + tuned.jury.opinions),
     )
 
