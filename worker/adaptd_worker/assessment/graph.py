@@ -5,7 +5,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 _NEIGHBOURS = 10
-_SIMILARITIES_AT_ONCE = 2**22
+_QUERIES_AT_ONCE = 128
 
 
 def most_similar(queries: Tensor, candidates: Tensor, count: int) -> tuple[Tensor, Tensor]:
@@ -14,10 +14,9 @@ def most_similar(queries: Tensor, candidates: Tensor, count: int) -> tuple[Tenso
     # Results that outlive each chunk would pin its freed memory, so they are allocated first.
     cosines = queries.new_empty(len(queries), count)
     found = queries.new_empty(len(queries), count, dtype=torch.long)
-    step = max(64, _SIMILARITIES_AT_ONCE // len(candidates))
-    scratch = queries.new_empty(min(step, len(queries)), len(candidates))
-    for start in range(0, len(queries), step):
-        rows = slice(start, start + step)
+    scratch = queries.new_empty(_QUERIES_AT_ONCE, len(candidates))
+    for start in range(0, len(queries), _QUERIES_AT_ONCE):
+        rows = slice(start, start + _QUERIES_AT_ONCE)
         chunk = F.normalize(queries[rows], dim=1)
         similarity = torch.mm(chunk, directions, out=scratch[: len(chunk)])
         cosines[rows], found[rows] = similarity.topk(count)

@@ -66,7 +66,7 @@ export async function newJobPage() {
           "You get a label for every item, a model for new ones, and how far to trust it.",
       ),
     ),
-    div({ class: "columns" }, slot("source", labelledDatasets), slot("target", datasets.items)),
+    div({ class: "columns" }, slot("source", labelledDatasets), slot("target", datasets)),
     actionForm(startJob, div({ class: "launch" }, start, status), options.element),
   ];
 }
