@@ -107,7 +107,7 @@ def _is_working(process: psutil.Process) -> bool:
 
 
 class PeakMemory:
-    """The most bytes that `process`, or with `children` any one of its descendants, holds."""
+    """The most bytes that `process`, or with `children` a training process of its, holds."""
 
     def __init__(self, process: psutil.Process, *, children: bool) -> None:
         self._process, self._children = process, children
@@ -126,5 +126,11 @@ class PeakMemory:
     def _watch(self) -> None:
         while not self._done.wait(0.1):
             with suppress(psutil.NoSuchProcess):
-                watched = self._process.children(True) if self._children else [self._process]
-                self.bytes = max(self.bytes, *(member.memory_info().rss for member in watched))
+                watched = _forks(self._process) if self._children else [self._process]
+                self.bytes = max([self.bytes, *(member.memory_info().rss for member in watched)])
+
+
+def _forks(service: psutil.Process) -> list[psutil.Process]:
+    """Without the server that they are forked from, whose size would hide a small job's."""
+    family = service.children(recursive=True)
+    return [member for member in family if member.cmdline() == member.parent().cmdline()]

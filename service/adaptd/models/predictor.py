@@ -14,6 +14,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from adaptd.errors import Busy, UnreadableItem
@@ -98,6 +99,7 @@ class Predictor:
         return True
 
 
+@torch.inference_mode()
 def _run_turn(waiting: deque[_Request]) -> None:
     """Runs the oldest request, and with it those that have the same frozen prefix."""
     first = waiting[0].model
