@@ -15,7 +15,7 @@ import httpx2
 import numpy as np
 
 from benchmarks.results import print_table
-from benchmarks.speed.service import Service, free_port, new_service, running
+from benchmarks.speed.service import free_port, new_service, running
 from benchmarks.tasks import Item, read_domain, write_upload
 
 REQUESTS_BY_CLIENTS = {1: 48, 16: 128, 64: 256}
@@ -60,13 +60,15 @@ def measure(url: str, model: str, items: list[Item]) -> dict[int, Figures]:
     return {n: load(url, model, items[:count], n) for n, count in REQUESTS_BY_CLIENTS.items()}
 
 
-def ten_models_memory(service: Service, file: Path, backbone: str, item: Item) -> float:
-    """The API's memory with ten models loaded over its memory with the one that it has."""
-    one = service.process.memory_info().rss
-    for seed in range(1, 10):
-        job, _ = service.run_job(file, file, backbone=backbone, seed=seed)
-        load(service.url, job.model_id, [item], 1)
-    return service.process.memory_info().rss / one
+def ten_models_memory(file: Path, backbone: str, item: Item) -> float:
+    """The API's memory with ten models loaded over its memory with one."""
+    sizes = []
+    with new_service() as service:
+        for seed in range(10):
+            job, _ = service.run_job(file, file, backbone=backbone, seed=seed)
+            load(service.url, job.model_id, [item], 1)
+            sizes.append(service.process.memory_info().rss)
+    return sizes[-1] / sizes[0]
 
 
 def main() -> None:
@@ -80,12 +82,10 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         file = write_upload(items[-32:], folder / "items", labelled=True)
+        memory = ten_models_memory(file, arguments.backbone, items[0])
         for precision in ("bf16", "fp32"):
             with new_service(precision=precision) as service:
                 job, _ = service.run_job(file, file, backbone=arguments.backbone)
-                if precision == "bf16":
-                    load(service.url, job.model_id, items[:1], 1)
-                    memory = ten_models_memory(service, file, arguments.backbone, items[0])
                 ours[precision] = measure(service.url, job.model_id, items)
                 service.client.export(job.model_id, folder / "model.zip")
             shutil.unpack_archive(folder / "model.zip", folder / "model")
