@@ -1,6 +1,6 @@
 """Runs one method on tasks of the grid through the service, and prints its accuracy.
 
-The service never sees a target's labels. Delete the result files in --runs to measure again.
+The service never sees a target's labels.
 """
 
 import argparse

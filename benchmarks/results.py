@@ -1,4 +1,4 @@
-"""Results kept one line a task, so that a benchmark resumes where it stopped."""
+"""Results kept one line a task, so that a benchmark on unchanged code resumes."""
 
 import hashlib
 import json
@@ -6,16 +6,28 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+import adaptd
+import adaptd_worker
+import benchmarks
 from benchmarks.tasks import Task
 
 Result = dict[str, Any]
+
+
+def code_digest() -> str:
+    """Of the product's and the benchmarks' source, so that no result outlives the code."""
+    digest = hashlib.sha256()
+    for package in (adaptd, adaptd_worker, benchmarks):
+        for file in sorted(Path(package.__path__[0]).rglob("*.py")):
+            digest.update(file.read_bytes())
+    return digest.hexdigest()[:8]
 
 
 def run_missing(
     runs: Path, settings: dict[str, Any], tasks: list[Task], run: Callable[[Task], Result]
 ) -> list[Result]:
     digest = hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()[:8]
-    file = runs / f"{settings['method']}-{digest}.jsonl"
+    file = runs / f"{settings['method']}-{digest}-{code_digest()}.jsonl"
     runs.mkdir(parents=True, exist_ok=True)
     file.touch()
     done = {result["task"]: result for result in map(json.loads, file.read_text().splitlines())}

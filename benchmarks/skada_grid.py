@@ -11,18 +11,19 @@ from sklearn.linear_model import LogisticRegression
 
 from adaptd.catalog.backbones import DEFAULT_IMAGE
 from adaptd.catalog.options import InputOptions
+from adaptd.config.settings import Settings
 from adaptd.datasets.ingest import Columns, Upload, ingest
 from adaptd.datasets.stored import read_labels
 from adaptd.models.backbone import Backbone
+from adaptd.models.encoder import Encoder
 from adaptd.models.hardware import Hardware
 from adaptd.models.preprocessing import read_preprocessing
-from adaptd.settings import Settings
-from adaptd_worker.assessment.features import Features
-from adaptd_worker.job_data import JobData
-from adaptd_worker.progress import Span
-from adaptd_worker.training.encoding import Encoder
-from adaptd_worker.training.feature_cache import FeatureCache
-from adaptd_worker.training.language import default_text_backbone
+from adaptd_worker.features.cache import FeatureCache
+from adaptd_worker.features.domains import Domains
+from adaptd_worker.features.language import default_text_backbone
+from adaptd_worker.features.pooled import Features
+from adaptd_worker.jobs.data import JobData
+from adaptd_worker.progress.span import Span
 from benchmarks.results import Result, by_group, percent, print_table, run_missing
 from benchmarks.tasks import Task, add_task_arguments, find_tasks, write_upload
 
@@ -45,10 +46,12 @@ def encode(task: Task, settings: Settings) -> tuple[Features, list[int], list[st
         backbone = Backbone.fetch(name, settings)
         preprocessing = read_preprocessing(name, backbone.folder, backbone.family, InputOptions())
         cache = FeatureCache(settings.cache / "features", settings.feature_cache_bytes)
-        encoder = Encoder(backbone, preprocessing, Hardware.set_up(settings), cache)
+        encoder = Encoder(backbone, preprocessing, Hardware.set_up(settings))
         row_of = {digest: row for row, digest in enumerate(data.target.digests)}
         rows = [row_of[digest] for digest in data.target_dataset.digests]
-        return data.encode(encoder, 0, Span(lambda _: None, 0, 1)), rows, read_labels(target)
+        span = Span(lambda _: None, 0, 1)
+        domains = Domains.encode(data.source, data.target, encoder, cache, 0, span)
+        return domains.features, rows, read_labels(target)
 
 
 def run_task(task: Task, settings: Settings) -> Result:

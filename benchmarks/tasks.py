@@ -46,14 +46,14 @@ class Task:
     def target(self) -> list[Item]:
         items = read_domain(self.target_file)
         counts = Counter(item.label for item in items)
-        room = {
+        quota = {
             label: _kept(self.form, number, len(counts), counts[label])
             for number, label in enumerate(sorted(counts))
         }
         kept = []
         for item in items:
-            if room[item.label]:
-                room[item.label] -= 1
+            if quota[item.label]:
+                quota[item.label] -= 1
                 kept.append(item)
         return kept
 

@@ -4,6 +4,7 @@ A target is stored without its labels. They are read only to score the finished 
 """
 
 import argparse
+import copy
 import hashlib
 import json
 import time
@@ -20,20 +21,23 @@ from torch import Tensor
 from adaptd.catalog.methods import METHODS
 from adaptd.catalog.options import InputOptions, TrainingOptions
 from adaptd.catalog.request import JobRequest, resolve_request
+from adaptd.config.settings import Settings
 from adaptd.datasets.ingest import Columns, Upload, ingest
 from adaptd.models.backbone import Backbone
+from adaptd.models.encoder import Encoder
 from adaptd.models.hardware import Hardware
 from adaptd.models.preprocessing import read_preprocessing
-from adaptd.settings import Settings
-from adaptd_worker.assessment.control import fit_control
-from adaptd_worker.assessment.features import Features
-from adaptd_worker.fitting import make_task, stages_of
-from adaptd_worker.job_data import JobData
-from adaptd_worker.progress import Span
-from adaptd_worker.training.encoding import Encoded, Encoder
-from adaptd_worker.training.feature_cache import FeatureCache
+from adaptd_worker.auto.config import AutoConfig
+from adaptd_worker.features.cache import FeatureCache
+from adaptd_worker.features.domains import Domains
+from adaptd_worker.jobs.data import JobData
+from adaptd_worker.linear.control import fit_control
+from adaptd_worker.methods.registry import STAGES
+from adaptd_worker.progress.span import Span
 from adaptd_worker.training.loop import run_stages
+from adaptd_worker.training.setup import make_task, new_head
 from adaptd_worker.training.stage import Stage, Task
+from benchmarks.results import code_digest
 from benchmarks.tasks import Item, find_tasks, write_upload
 
 Figures = dict[str, float]
@@ -72,9 +76,11 @@ class Trial:
 
     def accuracy(self) -> float:
         network, target = self.task.network, self.task.target
-        # A lone last block costs a fraction as much by its class row, which only `survey` takes.
-        lone_block = network.class_row is not None and len(network.tail) == 2
-        return self.score((target.survey if lone_block else target.predict)(network).logits)
+        # A lone last block costs a fraction as much by its class row, which only `evaluate` takes.
+        if network.class_row is not None and len(network.tail) == 2:
+            return self.score(target.evaluate(network).logits)
+        head = copy.deepcopy(network.head).cpu().eval()
+        return self.score(head(target.as_served(network)).logits)
 
 
 def whole_job(trial: Trial) -> Figures:
@@ -107,11 +113,11 @@ class Bench:
         self._data, self._runs = data, runs
         self._settings = Settings(data_dir=runs / "service")
         self._hardware = Hardware.set_up(self._settings)
-        self._file = runs / "papers.jsonl"
+        self._file = runs / f"papers-{code_digest()}.jsonl"
         runs.mkdir(parents=True, exist_ok=True)
         self._file.touch()
         self._done = dict(map(json.loads, self._file.read_text().splitlines()))
-        self._encoded: dict[tuple[object, ...], tuple[JobData, Features]] = {}
+        self._encoded: dict[tuple[object, ...], tuple[JobData, Domains]] = {}
 
     @classmethod
     def from_arguments(cls, parser: argparse.ArgumentParser) -> tuple["Bench", argparse.Namespace]:
@@ -161,21 +167,24 @@ class Bench:
         backbone, settings = Backbone.fetch(request.backbone, self._settings), self._settings
         inputs = read_preprocessing(request.backbone, backbone.folder, backbone.family, options)
         cache = FeatureCache(settings.cache / "features", settings.feature_cache_bytes)
-        encoder = Encoder(backbone, inputs, self._hardware, cache)
+        encoder = Encoder(backbone, inputs, self._hardware)
         key = (pair.name, encoder.key, depth)
         if key not in self._encoded:
             data = JobData.read([self._store(pair.source, True)], self._store(pair.target, False))
-            self._encoded[key] = data, data.encode(encoder, depth, Span(lambda _: None, 0, 1))
-        data, features = self._encoded[key]
+            span = Span(lambda _: None, 0, 1)
+            domains = Domains.encode(data.source, data.target, encoder, cache, depth, span)
+            self._encoded[key] = data, domains
+        data, domains = self._encoded[key]
+        features = domains.features
 
         tail = backbone.load_tail(inputs, depth)
-        source, target = (Encoded(encoder, i, depth) for i in (data.source.items, data.target))
-        control = fit_control(features).model
-        task = make_task(tail, source, target, features, control, options, request.seed)
+        control = fit_control(features, AutoConfig().control).model
+        head = new_head(options, control, request.seed)
+        task = make_task(tail, head, domains, options, request.seed)
         row_of = {digest: row for row, digest in enumerate(data.target.digests)}
         return Trial(
             task,
-            stages_of(request.method, task),
+            STAGES[request.method](task),
             control.logits(features.target),
             [row_of[str(digest)] for digest in data.target_dataset.digests],
             torch.tensor([features.classes.index(item.label) for item in pair.target]),

@@ -8,7 +8,7 @@ from pathlib import Path
 import torch
 from sklearn.linear_model import LogisticRegression
 
-from adaptd.schemas import Job
+from adaptd.schemas.jobs import Job
 from benchmarks.results import print_table
 from benchmarks.speed.plain import PlainEncoder
 from benchmarks.speed.service import Service, new_service

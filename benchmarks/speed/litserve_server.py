@@ -9,6 +9,7 @@ import torch
 from fastapi import Request
 from safetensors.torch import load_file
 
+from adaptd.models.decision import Decision
 from adaptd.models.head import Head
 from adaptd.models.manifest import TRAINED_WEIGHTS, read_manifest
 from benchmarks.speed.plain import PlainEncoder
@@ -36,7 +37,7 @@ class Api(litserve.LitAPI):
     @torch.inference_mode()
     def predict(self, contents: list[bytes | str]) -> list[list[float]]:
         pooled = self._encoder.encode(self._encoder.prepare(contents))
-        return self._head.probabilities(pooled).tolist()
+        return Decision(self._head)(pooled).probabilities.tolist()
 
     def encode_response(self, row: list[float]) -> dict[str, Any]:
         probabilities = dict(zip(self._manifest.labels, row, strict=True))

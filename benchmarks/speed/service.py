@@ -18,7 +18,7 @@ import httpx2
 import psutil
 
 from adaptd.client import Client
-from adaptd.schemas import Job
+from adaptd.schemas.jobs import Job
 
 
 @dataclass(frozen=True)

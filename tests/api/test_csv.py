@@ -3,7 +3,7 @@ import io
 
 import pytest
 
-from adaptd.predictions_csv import csv_lines
+from adaptd.schemas.predictions_csv import csv_lines
 
 
 def written(value):

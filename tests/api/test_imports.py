@@ -6,8 +6,8 @@ import json
 import pytest
 
 from adaptd.api.models import _import
+from adaptd.config.settings import Settings
 from adaptd.errors import InvalidInput
-from adaptd.settings import Settings
 from adaptd.store import models
 from adaptd.store.backends import Store
 from tests.harness import samples, tiny

@@ -70,5 +70,7 @@ def test_the_frameworks_own_errors_are_problems_too(api):
 
 
 def test_neither_the_api_nor_the_worker_imports_torch():
-    code = "import sys, adaptd.api.app, adaptd_worker.tasks; sys.exit('torch' in sys.modules)"
+    code = (
+        "import sys, adaptd.api.app, adaptd_worker.runner.worker; sys.exit('torch' in sys.modules)"
+    )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -3,13 +3,16 @@
 import torch
 import torch.nn.functional as F
 
-from adaptd.report import Duplicates
-from adaptd_worker.assessment.control import fit_control
-from adaptd_worker.assessment.features import Features
-from adaptd_worker.assessment.outcome import TargetItems
-from adaptd_worker.assessment.report import assess
-from adaptd_worker.methods.auto import choose
+from adaptd.schemas.report import Duplicates
+from adaptd_worker.assessment.report import TargetItems, assess
+from adaptd_worker.assessment.verdict import CONTROL
+from adaptd_worker.auto.config import AutoConfig
+from adaptd_worker.auto.selection import fit_auto
+from adaptd_worker.features.pooled import Features
+from adaptd_worker.linear.control import fit_control
+from adaptd_worker.training.fitted import Fitted
 
+CONFIG = AutoConfig()
 WIDTH = 32
 
 
@@ -36,16 +39,19 @@ class World:
         return Features(source, labels, target, self.classes, names), truth
 
 
-def accuracy(model, rows, truth):
-    return float((model.logits(rows).argmax(1) == truth).float().mean())
+def accuracy(fitted, rows, truth):
+    return float((fitted.head(rows).logits.argmax(1) == truth).float().mean())
 
 
-def adapt(features):
-    control = fit_control(features)
-    return control, choose(features, control, seed=0)
+def adapt(features, tune=None):
+    """The control, and what `auto` selects."""
+    control = fit_control(features, CONFIG.control)
+    baseline = Fitted.linear(CONTROL, control.model, features)
+    return baseline, fit_auto(features, control, tune, CONFIG, seed=0)
 
 
-def report_on(features, outcome=None):
-    rows = list(range(len(features.target)))
+def report_on(baseline, selection):
+    rows = list(range(len(baseline.features.target)))
     items = TargetItems([str(row) for row in rows], rows)
-    return assess(features, *adapt(features), outcome, items, Duplicates(), seed=0)
+    control = fit_control(baseline.features, CONFIG.control)
+    return assess(selection, baseline, control, items, Duplicates(), seed=0)

@@ -4,8 +4,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from adaptd import client as client_module
 from adaptd.client import Client, JobFailed, ServiceError, Unreachable
+from adaptd.client import client as client_module
 from adaptd.errors import InvalidInput
 from tests.client.conftest import write_files
 from tests.harness import samples

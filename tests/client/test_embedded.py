@@ -7,8 +7,9 @@ from urllib.parse import urlsplit
 import pytest
 
 from adaptd.client import Client
-from adaptd.embedded import LOG_NAME, embedded_service
+from adaptd.embedded import embedded_service
 from adaptd.errors import AdaptdError
+from adaptd.launch.embedded import LOG_NAME
 from tests.client.conftest import as_options
 from tests.harness import samples
 from tests.harness.processes import Process, has_exited, listens, wait_until

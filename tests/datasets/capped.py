@@ -12,8 +12,8 @@ from pathlib import Path
 
 import openpyxl  # noqa: F401  Loaded before the cap, which is on what an upload adds.
 
+from adaptd.config.limits import DatasetLimits
 from adaptd.datasets.ingest import Columns, Upload, ingest
-from adaptd.datasets.limits import DatasetLimits
 from adaptd.errors import AdaptdError
 
 EXTRA_BYTES = 100 * 1024**2

@@ -13,8 +13,8 @@ import pyarrow
 import pyarrow.parquet
 from PIL import Image
 
+from adaptd.config.limits import DatasetLimits
 from adaptd.datasets.ingest import Columns, DatasetSummary, Upload, ingest
-from adaptd.datasets.limits import DatasetLimits
 from adaptd.datasets.stored import StoredDataset, read_labels
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from adaptd.datasets.limits import DatasetLimits
+from adaptd.config.limits import DatasetLimits
 from adaptd.datasets.summary import MESSAGES
 
 PAGE = (Path(__file__).parents[2] / "docs" / "data.md").read_text(encoding="utf-8")

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from adaptd.datasets.images import decode_image
-from adaptd.datasets.stored import label_key
+from adaptd.datasets.spellings import label_key
 from adaptd.datasets.text import clean_text
 from adaptd.errors import InvalidInput, LimitExceeded
 from tests.datasets.making import (

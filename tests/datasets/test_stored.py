@@ -9,9 +9,10 @@ from pathlib import Path
 
 import pytest
 
+from adaptd.config.limits import DatasetLimits
 from adaptd.datasets.ingest import Columns, Upload, ingest
-from adaptd.datasets.limits import DatasetLimits
-from adaptd.datasets.stored import FORMAT_VERSION, StoredDataset, label_key, read_labels
+from adaptd.datasets.spellings import label_key
+from adaptd.datasets.stored import FORMAT_VERSION, StoredDataset, read_labels
 from adaptd.datasets.text import clean_text
 from adaptd.errors import InvalidInput, UnsupportedFormat
 

@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from adaptd.settings import Settings
+from adaptd.config.settings import Settings
 from adaptd.store.database import Database
 from adaptd.store.tables import garbage
 from tests.harness import tiny

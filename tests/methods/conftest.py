@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from tests.training.jobs import small_datasets
+from tests.harness.jobs import small_datasets
 
 
 @pytest.fixture(autouse=True)

@@ -14,10 +14,13 @@ from adaptd.catalog.options import TrainingOptions
 from adaptd.models.hardware import Hardware
 from adaptd.models.manifest import ImagePreprocessing
 from adaptd.models.parts import Segment, take_apart
-from adaptd_worker.assessment.control import fit_control
-from adaptd_worker.assessment.features import Features
-from adaptd_worker.fitting import make_task, stages_of
+from adaptd_worker.auto.config import AutoConfig
+from adaptd_worker.features.domains import Domains
+from adaptd_worker.features.pooled import Features
+from adaptd_worker.linear.control import fit_control
+from adaptd_worker.methods.registry import STAGES
 from adaptd_worker.training.loop import run_stages
+from adaptd_worker.training.setup import make_task, new_head
 
 CPU = Hardware(torch.device("cpu"), torch.float32)
 PIXELS = ImagePreprocessing(
@@ -83,16 +86,17 @@ def make(method, shift, params, *, blocks=0, hardware=CPU):
     )
     source, target = (InMemory(rows, blocks, hardware) for rows in inputs)
     options = METHODS[method].options(**params)
-    return make_task(tail, source, target, features, fit_control(features).model, options, 0)
+    head = new_head(options, fit_control(features, AutoConfig().control).model, 0)
+    return make_task(tail, head, Domains(source, target, features), options, 0)
 
 
 def train(method, task, checkpoint=Path("absent"), emit=lambda event: None):
-    run_stages(stages_of(method, task), checkpoint, emit, lambda stage, fraction: None)
+    run_stages(STAGES[method](task), checkpoint, emit, lambda stage, fraction: None)
     return task
 
 
 def accuracy(task, shift):
-    predicted = task.target.survey(task.network).logits.argmax(1).cpu()
+    predicted = task.target.evaluate(task.network).logits.argmax(1).cpu()
     return (predicted == shift.labels).float().mean().item()
 
 

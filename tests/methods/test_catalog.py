@@ -3,20 +3,19 @@ from pathlib import Path
 
 import pytest
 
-import adaptd_worker.methods
 from adaptd.catalog.methods import METHODS, describe_methods
 from adaptd.catalog.request import JobRequest, check_request
+from adaptd.config.runtime import RuntimeSettings
 from adaptd.errors import InvalidInput
-from adaptd.models.options import ModelOptions
+from adaptd_worker.methods.registry import STAGES
+from tests.harness.jobs import RESNET
 from tests.methods.synthetic import TRAINED
-from tests.training.jobs import RESNET
 
 DOCS = Path(__file__).parents[2] / "docs"
 
 
 def test_the_worker_has_exactly_the_catalogs_methods():
-    files = Path(adaptd_worker.methods.__file__).parent.glob("*.py")
-    assert {file.stem for file in files if "\ndef stages(" in file.read_text()} == set(TRAINED)
+    assert set(STAGES) == set(TRAINED)
 
 
 @pytest.mark.parametrize("method", describe_methods(), ids=lambda method: method.name)
@@ -62,4 +61,4 @@ def test_the_manual_names_every_option(method):
 )
 def test_what_cannot_work_is_refused_with_the_reason(fields, modality, reason):
     with pytest.raises(InvalidInput, match=reason):
-        check_request(JobRequest(source="a", target="b", **fields), modality, ModelOptions())
+        check_request(JobRequest(source="a", target="b", **fields), modality, RuntimeSettings())

@@ -12,10 +12,10 @@ from adaptd.models.batch import Batch
 from adaptd.models.head import Head
 from adaptd.models.manifest import HeadShape
 from adaptd.models.parts import take_apart
-from adaptd_worker.assessment import graph
-from adaptd_worker.fitting import stages_of
+from adaptd_worker.linear import neighbours as graph
 from adaptd_worker.methods import cdtrans, neighbours
 from adaptd_worker.methods.cross_attention import three_branches
+from adaptd_worker.methods.registry import STAGES
 from adaptd_worker.training.network import Network
 from tests.methods import naive, synthetic
 from tests.methods.naive import close, random_rows, shapes
@@ -110,7 +110,7 @@ def test_fusion_ignores_the_order_of_the_targets_patches(architecture):
 
 def test_the_branches_add_no_parameters():
     task = synthetic.make("cdtrans", synthetic.shifted_clusters(), {})
-    assert not list(stages_of("cdtrans", task)[1].parameters())
+    assert not list(STAGES["cdtrans"](task)[1].parameters())
 
 
 def test_pairs_are_nearest_neighbours_both_ways_then_filtered(monkeypatch):

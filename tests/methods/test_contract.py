@@ -4,11 +4,11 @@ import pytest
 import torch
 
 from adaptd.catalog.methods import METHODS
+from adaptd.config.runtime import RuntimeSettings
 from adaptd.models.classifier import Classifier
-from adaptd.models.options import ModelOptions
+from tests.harness.jobs import MINILM, RESNET, VIT, contents, run_job
 from tests.methods import tiny_backbones as tiny
 from tests.methods.synthetic import TRAINED, brief
-from tests.training.jobs import MINILM, RESNET, VIT, contents, run_job
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 
@@ -25,7 +25,7 @@ def settings(vit, cnn, bert):
 @pytest.fixture(scope="module")
 def offline(tmp_path_factory):
     folder = tiny.write_backbones(tmp_path_factory.mktemp("backbones"))
-    return ModelOptions(device="cpu", precision="fp32", backbone_dir=folder)
+    return RuntimeSettings(device="cpu", precision="fp32", backbone_dir=folder)
 
 
 @pytest.fixture
@@ -58,7 +58,7 @@ def test_trains_saves_reloads_and_predicts_the_same(check_job, offline, method, 
 @needs_gpu
 @pytest.mark.parametrize(("method", "depth", "backbone"), list(settings(VIT, RESNET, MINILM)))
 def test_the_same_holds_on_a_gpu(check_job, method, depth, backbone):
-    check_job(method, backbone, ModelOptions(device="cuda"), trainable_blocks=depth)
+    check_job(method, backbone, RuntimeSettings(device="cuda"), trainable_blocks=depth)
 
 
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_gpu)])
@@ -68,7 +68,7 @@ def test_the_same_holds_on_a_gpu(check_job, method, depth, backbone):
 )
 def test_each_paper_recipe_runs_on_a_pretrained_backbone(check_job, method, modality, device):
     backbone = MINILM if modality == "text" else VIT if method == "cdtrans" else RESNET
-    job = check_job(method, backbone, ModelOptions(device=device), recipe="paper")
+    job = check_job(method, backbone, RuntimeSettings(device=device), recipe="paper")
     recipe = METHODS[method].paper_recipes[modality].params
     assert job.request.trainable_blocks == "all"
     assert (recipe | brief(method)).items() <= job.request.params.items()

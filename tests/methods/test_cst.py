@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 import torch
 
-from adaptd_worker.fitting import stages_of
 from adaptd_worker.methods import cst
+from adaptd_worker.methods.registry import STAGES
 from adaptd_worker.methods.sam import ascent, sharpness_aware_step
 from tests.methods import naive, synthetic
 from tests.methods.naive import close, random_rows, shapes
@@ -99,7 +99,7 @@ def test_sam_steps_from_the_start_with_the_gradient_further_up(radius):
 def test_the_chosen_alpha_is_the_one_whose_pseudo_labels_carry_back(monkeypatch, best):
     shift = synthetic.shifted_clusters()
     unshifted = synthetic.Shift(shift.source, shift.source, shift.labels)
-    [stage] = stages_of("cst", synthetic.make("cst", unshifted, {"alpha": None}))
+    [stage] = STAGES["cst"](synthetic.make("cst", unshifted, {"alpha": None}))
     refit = stage._refit_for_each_alpha
 
     def wrong_but_for_one(*arguments):

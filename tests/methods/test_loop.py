@@ -2,8 +2,8 @@ import pytest
 import torch
 
 from adaptd.errors import TrainingFailed
-from adaptd_worker.fitting import stages_of
-from adaptd_worker.orders import Checkpointed, Losses
+from adaptd_worker.methods.registry import STAGES
+from adaptd_worker.progress.events import Checkpointed, LossPoint
 from adaptd_worker.training import augmentation, loop
 from adaptd_worker.training.optimizers import rate_factor
 from tests.methods import synthetic
@@ -53,16 +53,16 @@ def test_divergence_names_the_setting_to_lower(method):
 
 def test_losses_are_named_and_progress_is_reported_at_every_step(tmp_path):
     events, progress = [], []
-    stages = stages_of("shot", make("shot", SHIFT, brief("shot")))
+    stages = STAGES["shot"](make("shot", SHIFT, brief("shot")))
     loop.run_stages(stages, tmp_path / "checkpoint", events.append, lambda *at: progress.append(at))
     assert progress == [("source", 0.25), ("source", 0.5), ("shot", 0.75), ("shot", 1)]
-    last = [event for event in events if isinstance(event, Losses)][-1]
+    last = [event for event in events if isinstance(event, LossPoint)][-1]
     assert set(last.values) == {"entropy", "diversity", "pseudo_labels"}
 
 
 @pytest.mark.parametrize("count", [1, 3, 10])
 def test_batches_are_full_and_visit_every_row_equally(count):
-    [stage] = stages_of("source_only", make("source_only", SHIFT, {"batch_size": 4}))
+    [stage] = STAGES["source_only"](make("source_only", SHIFT, {"batch_size": 4}))
     rows = torch.stack([stage.rows(count, step) for step in range(count)])
     assert rows.flatten().bincount().tolist() == [4] * count
 

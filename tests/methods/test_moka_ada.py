@@ -5,8 +5,8 @@ from statistics import mean
 import pytest
 import torch
 
-from adaptd_worker.fitting import stages_of
 from adaptd_worker.methods import moka_ada
+from adaptd_worker.methods.registry import STAGES
 from tests.methods import naive, synthetic
 from tests.methods.naive import close, random_rows, shapes
 from tests.methods.synthetic import same_weights, weights_of
@@ -53,7 +53,7 @@ def test_adversarial_losses_match_their_definitions():
 
 
 def second_step(shift, **params):
-    stage = stages_of("moka_ada", synthetic.make("moka_ada", shift, params, blocks=1))[1]
+    stage = STAGES["moka_ada"](synthetic.make("moka_ada", shift, params, blocks=1))[1]
     stage.begin()
     stage.before_epoch(0)
     return stage

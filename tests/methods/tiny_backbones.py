@@ -6,7 +6,7 @@ import torch
 import transformers
 from tokenizers import Tokenizer, models, pre_tokenizers
 
-from tests.training.jobs import TOPICS
+from tests.harness.jobs import TOPICS
 
 VIT, CNN, BERT = "tiny/vit", "tiny/cnn", "tiny/bert"
 _TRANSFORMER = {

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.training.jobs import MINILM, VIT, run_job, small_datasets
+from tests.harness.jobs import MINILM, VIT, run_job, small_datasets
 
 SHORT = {"epochs": 1, "steps_per_epoch": 3, "batch_size": 4}
 

@@ -11,14 +11,14 @@ from PIL import Image
 
 from adaptd.catalog.backbones import read_family
 from adaptd.catalog.options import InputOptions
+from adaptd.config.runtime import RuntimeSettings
 from adaptd.models.backbone import Backbone
 from adaptd.models.frozen import freeze, run_frozen
 from adaptd.models.hardware import Hardware
 from adaptd.models.manifest import ImagePreprocessing, TextPreprocessing
-from adaptd.models.options import ModelOptions
 from adaptd.models.parts import Segment
 from adaptd.models.preprocessing import make_reader, read_preprocessing
-from tests.training.jobs import MINILM, RESNET, VIT
+from tests.harness.jobs import MINILM, RESNET, VIT
 
 SMALL = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2}
 VISION = SMALL | {"image_size": 32, "patch_size": 8, "initializer_range": 0.2}
@@ -34,11 +34,11 @@ def saved(folder, config):
     torch.manual_seed(0)
     model = hf.AutoModel.from_config(config).eval()
     model.save_pretrained(folder / "tiny")
-    return model, Backbone.fetch("tiny", ModelOptions(backbone_dir=folder))
+    return model, Backbone.fetch("tiny", RuntimeSettings(backbone_dir=folder))
 
 
 def assert_frozen_matches(backbone, preprocessing, items, expected, precision):
-    hardware = Hardware.set_up(ModelOptions(precision=precision, device="cpu"))
+    hardware = Hardware.set_up(RuntimeSettings(precision=precision, device="cpu"))
     parts = list(freeze(backbone.load_parts(preprocessing), hardware))
     at_cut = run_frozen(Segment(parts[:-2]), items, hardware)
     pooled = torch.stack(run_frozen(Segment(parts[-2:]), at_cut, hardware)).float()
@@ -98,7 +98,7 @@ def test_a_picture_gives_the_feature_that_timm_gives(name):
     picture.save(encoded, "PNG")
     model = timm.create_model(f"hf-hub:{name}", pretrained=True, num_classes=0).eval()
     transform = timm.data.create_transform(**timm.data.resolve_model_data_config(model))
-    backbone = Backbone.fetch(name, ModelOptions())
+    backbone = Backbone.fetch(name, RuntimeSettings())
     preprocessing = read_preprocessing(name, backbone.folder, backbone.family, InputOptions())
     [pixels] = make_reader(preprocessing, backbone.folder, 10**6)([encoded.getvalue()])
     ours = backbone.load_parts(preprocessing)(pixels[None])
@@ -106,7 +106,7 @@ def test_a_picture_gives_the_feature_that_timm_gives(name):
 
 
 def test_a_long_text_keeps_its_beginning_and_its_end():
-    backbone = Backbone.fetch(MINILM, ModelOptions())
+    backbone = Backbone.fetch(MINILM, RuntimeSettings())
     read = make_reader(TOKENS, backbone.folder, 0)
     short, long = b"first last", b"first " + b"filler " * 100 + b"last"
     whole, cut = read([short, long])

@@ -7,20 +7,20 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from adaptd.config.runtime import RuntimeSettings
 from adaptd.errors import InvalidInput, LimitExceeded, UnsupportedFormat
 from adaptd.models.classifier import Classifier
 from adaptd.models.export import export_model, import_bundle
 from adaptd.models.manifest import read_manifest
-from adaptd.models.options import ModelOptions
 from tests.client.manual import code_blocks
-from tests.training.jobs import contents
+from tests.harness.jobs import contents
 
-FP32 = ModelOptions(precision="fp32")
+FP32 = RuntimeSettings(precision="fp32")
 STORED = Path(__file__).parent / "bundle_format_1"
 
 
 def exported(tmp_path, job, format):
-    export_model(job.bundle, format, tmp_path / "model.zip", ModelOptions())
+    export_model(job.bundle, format, tmp_path / "model.zip", RuntimeSettings())
     return tmp_path / "model.zip"
 
 

@@ -3,11 +3,11 @@ import asyncio
 import numpy as np
 import pytest
 
+from adaptd.config.runtime import ServingSettings
 from adaptd.errors import Busy, UnreadableItem
-from adaptd.models.model_cache import ModelCache
-from adaptd.models.options import ModelOptions
-from adaptd.models.predictor import Predictor
-from tests.training.jobs import contents
+from adaptd.serving.model_cache import ModelCache
+from adaptd.serving.predictor import Predictor
+from tests.harness.jobs import contents
 
 
 def bundles(trained):
@@ -19,7 +19,7 @@ def ask(trained, requests, **options):
         asked = (predictor.predict(*request) for request in requests)
         return await asyncio.gather(*asked, return_exceptions=True)
 
-    predictor = Predictor(ModelOptions(**options), bundles(trained))
+    predictor = Predictor(ServingSettings(**options), bundles(trained))
     try:
         return asyncio.run(together())
     finally:
@@ -34,10 +34,8 @@ def test_mixed_concurrent_requests_each_get_the_jobs_own_answer(trained):
         requests += [(name, items * 7), *((name, [item]) for item in items)]
         expected += [rows * 7, *([row] for row in rows)]
     for answer, rows in zip(ask(trained, requests), expected, strict=True):
-        assert [answer.labels[best] for best in answer.probabilities.argmax(1)] == [
-            r[0] for r in rows
-        ]
-        np.testing.assert_allclose(answer.probabilities.max(1), [r[1] for r in rows], atol=0.03)
+        assert [each.label for each in answer] == [r[0] for r in rows]
+        np.testing.assert_allclose([a.confidence for a in answer], [r[1] for r in rows], atol=0.03)
 
 
 def test_an_unreadable_image_fails_its_own_request_and_no_other(trained):
@@ -45,7 +43,7 @@ def test_an_unreadable_image_fails_its_own_request_and_no_other(trained):
     bad, good = ask(trained, [("image", [*images[:10], b"no image"]), ("image", images[:2])])
     assert isinstance(bad, UnreadableItem)
     assert bad.position == 10
-    assert good.probabilities.shape == (2, 2)
+    assert [len(each.probabilities) for each in good] == [2, 2]
 
 
 def test_a_full_queue_refuses_the_requests_that_do_not_fit(trained):
@@ -54,17 +52,17 @@ def test_a_full_queue_refuses_the_requests_that_do_not_fit(trained):
 
 
 def test_models_on_one_backbone_share_it(trained):
-    cache = ModelCache(ModelOptions(), bundles(trained))
+    cache = ModelCache(ServingSettings(), bundles(trained))
     first = cache.load("text")
     one = cache.bytes
     others = [cache.load(f"text#{number}") for number in range(8)] + [cache.load("tuned_text")]
-    assert all(model.shared is first.shared for model in others)
+    assert all(model.encoder is first.encoder for model in others)
     assert cache.bytes < 1.3 * one
 
 
 @pytest.mark.parametrize(("room", "kept"), [(1, [False, True]), (2**31, [True, True])])
 def test_the_cache_drops_the_oldest_model_when_over_its_bytes(trained, room, kept):
-    cache = ModelCache(ModelOptions(model_cache_bytes=room), bundles(trained))
+    cache = ModelCache(ServingSettings(model_cache_bytes=room), bundles(trained))
     for name in ("text", "image"):
         cache.load(name)
     assert [cache.peek(name) is not None for name in ("text", "image")] == kept

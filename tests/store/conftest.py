@@ -2,8 +2,8 @@ import io
 
 import pytest
 
+from adaptd.config.settings import Settings
 from adaptd.datasets.ingest import Columns, Upload
-from adaptd.settings import Settings
 from adaptd.store import datasets, jobs
 from adaptd.store.backends import Store
 from tests.harness import samples

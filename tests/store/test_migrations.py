@@ -8,8 +8,8 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
+from adaptd.config.settings import Settings
 from adaptd.errors import UnsupportedFormat
-from adaptd.settings import Settings
 from adaptd.store import aliases, datasets, events, jobs, models, states, tables
 from adaptd.store.backends import Store
 

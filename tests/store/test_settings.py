@@ -5,10 +5,10 @@ from pathlib import Path
 import pytest
 import structlog
 
-from adaptd.datasets.limits import DatasetLimits
+from adaptd.config.limits import DatasetLimits
+from adaptd.config.logs import configure_logging
+from adaptd.config.settings import Settings
 from adaptd.errors import AdaptdError
-from adaptd.logs import configure_logging
-from adaptd.settings import Settings
 from adaptd.store.backends import Store
 from tests.harness.processes import free_port
 

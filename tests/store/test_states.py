@@ -5,11 +5,12 @@ from contextlib import suppress
 import pytest
 
 from adaptd.errors import Busy, Conflict, NotFound
-from adaptd.schemas import JobProgress, Notice
+from adaptd.schemas.common import Notice
+from adaptd.schemas.jobs import JobProgress
 from adaptd.store import datasets, events, garbage, jobs, states, sweeper
 from adaptd.store.database import UNAVAILABLE
-from adaptd_worker.lease import Lease
-from adaptd_worker.orders import Losses, Progress, Warned
+from adaptd_worker.progress.events import LossPoint, Progress, Warned
+from adaptd_worker.runner.lease import Lease
 
 PROGRESS = JobProgress(stage="train", fraction=0.5, eta_seconds=None)
 
@@ -140,7 +141,7 @@ def test_a_lease_records_progress_with_clean_numbers_and_warnings_once(store, su
     lease = Lease(store, states.claim(store, job_id))
     for event in [
         Progress("train", 0.1),
-        Losses("train", 1, {"good": 1.0, "bad": float("nan")}),
+        LossPoint("train", 1, {"good": 1.0, "bad": float("nan")}),
         Warned("odd", "a\0b"),
         Warned("odd", "a\0b"),
         Progress("train", 0.5),

@@ -3,13 +3,13 @@
 import sys
 
 from adaptd.errors import AdaptdError
-from adaptd_worker.child import start_fork_server
+from adaptd_worker.runner.child import start_fork_server
 
 # First of all, so that torch loads while the worker does.
 start_fork_server()
 
-from adaptd.settings import Settings  # noqa: E402
-from adaptd_worker.tasks import Worker  # noqa: E402
+from adaptd.config.settings import Settings  # noqa: E402
+from adaptd_worker.runner.worker import Worker  # noqa: E402
 
 try:
     sys.exit(Worker(Settings()).run(until_input_closes="--until-input-closes" in sys.argv))

@@ -16,7 +16,8 @@ from adaptd.datasets.images import decode_image
 from adaptd.datasets.ingest import Columns
 from adaptd.datasets.stored import StoredDataset, read_labels
 from adaptd.errors import NotFound
-from adaptd.schemas import Dataset, DatasetItem, Line, Page, Strict
+from adaptd.schemas.common import Line, Page, Strict
+from adaptd.schemas.datasets import Dataset, DatasetItem
 from adaptd.store import datasets
 from adaptd.store.backends import Store
 
@@ -106,7 +107,7 @@ def get_thumbnail(store: TheStore, dataset_id: str, index: int) -> Response:
     return Response(jpeg.getvalue(), headers=headers, media_type="image/jpeg")
 
 
-class Items:
+class ItemBrowser:
     def __init__(self, folder: Path) -> None:
         self.stored = StoredDataset(folder)
         self._labels = read_labels(folder)
@@ -131,10 +132,10 @@ class Items:
 
 
 # A page asks for dozens of thumbnails of a source and a target, which never change.
-_indexed = lru_cache(maxsize=2)(Items)
+_indexed = lru_cache(maxsize=2)(ItemBrowser)
 
 
 @contextmanager
-def open_items(store: Store, dataset_id: str) -> Iterator[Items]:
+def open_items(store: Store, dataset_id: str) -> Iterator[ItemBrowser]:
     with datasets.folder(store, datasets.get(store, dataset_id).id) as folder:
         yield _indexed(folder)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import Depends, Query, Request
 
-from adaptd.schemas import Job
+from adaptd.schemas.jobs import Job
 from adaptd.store import jobs
 from adaptd.store.backends import Store
 

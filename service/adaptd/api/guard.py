@@ -9,9 +9,9 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from adaptd.api.loopback import is_loopback
 from adaptd.api.problems import problem
-from adaptd.datasets.limits import describe_limit
+from adaptd.config.limits import describe_limit
+from adaptd.config.settings import Settings
 from adaptd.errors import LimitExceeded
-from adaptd.settings import Settings
 
 _HOST = re.compile(r"\[([^]]+)](?::\d+)?|([^:]+)(?::\d+)?")
 # The page and its files hold no user data, and must load in order to ask for the key.

@@ -15,7 +15,9 @@ from adaptd.api.forms import form_on_disk
 from adaptd.api.guard import is_form
 from adaptd.catalog.request import JobRequest
 from adaptd.errors import NotFound
-from adaptd.schemas import LIVE, BulkRequest, Event, Job, Line, Page, Status
+from adaptd.schemas.common import Line, Page
+from adaptd.schemas.jobs import LIVE, Event, Job, Status
+from adaptd.schemas.predictions import BulkRequest
 from adaptd.store import events, jobs, states
 from adaptd.store.backends import Store
 

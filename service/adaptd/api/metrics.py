@@ -8,7 +8,7 @@ from prometheus_client.core import GaugeHistogramMetricFamily, GaugeMetricFamily
 from prometheus_client.registry import Collector
 from sqlalchemy import func, select
 
-from adaptd.schemas import Status
+from adaptd.schemas.jobs import Status
 from adaptd.store import workers
 from adaptd.store.backends import Store
 from adaptd.store.database import UNAVAILABLE

@@ -14,7 +14,8 @@ from adaptd.api.dependencies import Cursor, Limit, TheStore
 from adaptd.api.forms import form_on_disk
 from adaptd.catalog.hub import check_allowed
 from adaptd.errors import InvalidInput
-from adaptd.schemas import Alias, AliasRequest, Model, Page
+from adaptd.schemas.common import Page
+from adaptd.schemas.models import Alias, AliasRequest, Model
 from adaptd.store import aliases, models
 from adaptd.store.backends import Store
 
@@ -66,7 +67,7 @@ def export_model(
     with _ONE_AT_A_TIME, models.folder(store, model_id) as bundle, store.disk.scratch() as scratch:
         from adaptd.models import export  # loads torch
 
-        export.export_model(bundle, format, scratch / "model.zip", store.settings.model_options)
+        export.export_model(bundle, format, scratch / "model.zip", store.settings.runtime)
         archive = (scratch / "model.zip").open("rb")  # stays readable once its folder is gone
     headers = {
         "Content-Disposition": f'attachment; filename="{model_id}-{format}.zip"',

@@ -12,14 +12,14 @@ from adaptd.api.forms import form_in_memory
 from adaptd.api.guard import is_form
 from adaptd.api.metrics import PREDICT_SECONDS
 from adaptd.api.serving import Serving
+from adaptd.config.settings import Settings
 from adaptd.datasets.text import clean_text
 from adaptd.errors import InvalidInput, UnreadableItem
-from adaptd.schemas import PredictAnswer, PredictRequest
-from adaptd.settings import Settings
+from adaptd.schemas.predictions import PredictAnswer, PredictRequest
 from adaptd.store.backends import Store
 
 if TYPE_CHECKING:
-    from adaptd.models.predictor import Predictions
+    from adaptd.models.classifier import Prediction
 
 router = APIRouter(tags=["predict"])
 
@@ -57,7 +57,7 @@ async def _answer(request: Request, serving: Serving) -> Response:
         found = await (await serving.predictor()).predict(model_id, contents)
     except UnreadableItem as error:
         raise InvalidInput(f"{ids[error.position]}: {error.detail}", code=error.code) from None
-    if found.probabilities.size < _INLINE_NUMBERS:
+    if len(found) * len(found[0].probabilities) < _INLINE_NUMBERS:
         answer = _render(model_id, ids, found)
     else:
         answer = await run_in_threadpool(_render, model_id, ids, found)
@@ -101,15 +101,6 @@ async def _read_images(request: Request, store: Store) -> tuple[str, list[str], 
     return name, ids, contents
 
 
-def _render(model_id: str, ids: list[str], found: "Predictions") -> bytes:
-    labels, rows = found.labels, found.probabilities
-    predictions = [
-        {
-            "id": item,
-            "label": labels[best],
-            "confidence": row[best],
-            "probabilities": dict(zip(labels, row, strict=True)),
-        }
-        for item, best, row in zip(ids, rows.argmax(1).tolist(), rows.tolist(), strict=True)
-    ]
+def _render(model_id: str, ids: list[str], found: "list[Prediction]") -> bytes:
+    predictions = [{"id": item, **vars(each)} for item, each in zip(ids, found, strict=True)]
     return to_json({"model": model_id, "predictions": predictions})

@@ -12,7 +12,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from adaptd.errors import AdaptdError, Busy, InvalidInput, LimitExceeded
-from adaptd.schemas import Problem
+from adaptd.schemas.common import Problem
 from adaptd.store.database import UNAVAILABLE
 from adaptd.store.disk import is_disk_full
 from adaptd.store.objects import StorageError

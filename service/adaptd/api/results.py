@@ -12,9 +12,12 @@ from pydantic_core import to_json
 from adaptd.api.datasets import open_items
 from adaptd.api.dependencies import TheJob, TheStore
 from adaptd.errors import NotFound
-from adaptd.predictions_csv import csv_lines
-from adaptd.report import Report
-from adaptd.schemas import LabelCheck, LabelsRequest, Page, PredictionRow, SampleItem
+from adaptd.schemas.common import Page
+from adaptd.schemas.datasets import SampleItem
+from adaptd.schemas.labels import LabelCheck, LabelsRequest
+from adaptd.schemas.predictions import PredictionRow
+from adaptd.schemas.predictions_csv import csv_lines
+from adaptd.schemas.report import Report
 from adaptd.store import results
 from adaptd.store.label_check import LabelChecker
 

@@ -13,7 +13,7 @@ from adaptd.store import models
 from adaptd.store.backends import Store
 
 if TYPE_CHECKING:
-    from adaptd.models.predictor import Predictor
+    from adaptd.serving.predictor import Predictor
 
 
 class Serving:
@@ -64,9 +64,9 @@ class Serving:
             query.set_exception(error)
 
     def _load(self) -> "Predictor":
-        from adaptd.models.predictor import Predictor
+        from adaptd.serving.predictor import Predictor
 
-        return Predictor(self._store.settings.model_options, self._fetch_bundle)
+        return Predictor(self._store.settings, self._fetch_bundle)
 
     def _fetch_bundle(self, model_id: str) -> Path:
         with models.folder(self._store, model_id) as folder:

@@ -12,9 +12,10 @@ from adaptd.api.datasets import ColumnFields
 from adaptd.api.forms import Form
 from adaptd.catalog.request import JobRequest, check_request
 from adaptd.datasets.ingest import Columns, Upload
-from adaptd.datasets.stored import label_key
+from adaptd.datasets.spellings import label_key
 from adaptd.errors import Conflict, InvalidInput, LimitExceeded
-from adaptd.schemas import Dataset, Job
+from adaptd.schemas.datasets import Dataset
+from adaptd.schemas.jobs import Job
 from adaptd.store import datasets, jobs, models
 from adaptd.store.backends import Store
 

@@ -9,7 +9,7 @@ from adaptd.api.metrics import JobMetrics
 from adaptd.catalog.backbones import BackboneInfo, describe_backbones
 from adaptd.catalog.methods import MethodInfo, describe_methods
 from adaptd.errors import Busy
-from adaptd.schemas import Page
+from adaptd.schemas.common import Page
 from adaptd.store import workers
 from adaptd.store.database import UNAVAILABLE
 

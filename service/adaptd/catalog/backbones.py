@@ -9,9 +9,9 @@ from typing import Any
 from pydantic import BaseModel
 
 from adaptd.catalog.hub import CONFIG, check_allowed, fetch_backbone, is_allowed
-from adaptd.datasets.stored import Modality
+from adaptd.config.runtime import RuntimeSettings
 from adaptd.errors import InvalidInput
-from adaptd.models.options import ModelOptions
+from adaptd.schemas.common import Modality
 
 # Letters and digits first, so that a name can never be a path out of a folder.
 BACKBONE_NAME = r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,95}(/[A-Za-z0-9][A-Za-z0-9_.-]{0,95})?$"
@@ -120,11 +120,11 @@ _UNSAFE_KEYS = {"quantization_config", "transformers_weights", "backbone", "back
 _UNSAFE_KEYS |= {"architecture", "model_args"}  # which it would hand to timm
 
 
-def describe_backbones(options: ModelOptions) -> list[BackboneInfo]:
+def describe_backbones(options: RuntimeSettings) -> list[BackboneInfo]:
     return [backbone for backbone in SUGGESTED.values() if is_allowed(backbone.id, options)]
 
 
-def look_up_family(name: str, options: ModelOptions) -> Family:
+def look_up_family(name: str, options: RuntimeSettings) -> Family:
     check_allowed(name, options)
     if name in SUGGESTED and options.backbone_dir is None:
         return SUGGESTED[name].family

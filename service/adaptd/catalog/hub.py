@@ -3,8 +3,8 @@
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from adaptd.config.runtime import RuntimeSettings
 from adaptd.errors import InvalidInput
-from adaptd.models.options import ModelOptions
 
 CONFIG = "config.json"
 WEIGHTS = "model.safetensors"
@@ -28,12 +28,12 @@ class BackboneUnavailable(InvalidInput):
     code = "backbone_unavailable"
 
 
-def is_allowed(name: str, options: ModelOptions) -> bool:
+def is_allowed(name: str, options: RuntimeSettings) -> bool:
     patterns = options.allowed_backbones
     return patterns is None or any(fnmatchcase(name, pattern) for pattern in patterns)
 
 
-def check_allowed(name: str, options: ModelOptions) -> None:
+def check_allowed(name: str, options: RuntimeSettings) -> None:
     if not is_allowed(name, options):
         raise InvalidInput(
             f"This service does not allow the backbone {name!r}. "
@@ -44,7 +44,7 @@ def check_allowed(name: str, options: ModelOptions) -> None:
 
 def fetch_backbone(
     name: str,
-    options: ModelOptions,
+    options: RuntimeSettings,
     *,
     revision: str | None = None,
     files: tuple[str, ...] = ALL_FILES,

@@ -6,9 +6,9 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field
 
 from adaptd.catalog import method_options, recipes
-from adaptd.catalog.backbones import Modality
 from adaptd.catalog.options import InputOptions, TrainingOptions
 from adaptd.catalog.recipes import PaperRecipe
+from adaptd.schemas.common import Modality
 
 Depth = int | Literal["all"]
 

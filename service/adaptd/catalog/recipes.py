@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from adaptd.catalog.backbones import BERT_BASE, RESNET_50, Modality
+from adaptd.catalog.backbones import BERT_BASE, RESNET_50
+from adaptd.schemas.common import Modality
 
 
 @dataclass(frozen=True)

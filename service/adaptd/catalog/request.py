@@ -4,11 +4,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
-from adaptd.catalog.backbones import BACKBONE_NAME, DEFAULT_IMAGE, Modality, look_up_family
+from adaptd.catalog.backbones import BACKBONE_NAME, DEFAULT_IMAGE, look_up_family
 from adaptd.catalog.methods import METHODS
 from adaptd.catalog.options import InputOptions, TrainingOptions
+from adaptd.config.runtime import RuntimeSettings
 from adaptd.errors import InvalidInput
-from adaptd.models.options import ModelOptions
+from adaptd.schemas.common import Modality
 
 _NO_CONTROL_CHARACTERS = r"^[^\x00-\x1f]*$"
 DatasetId = Annotated[str, Field(min_length=1, max_length=200, pattern=_NO_CONTROL_CHARACTERS)]
@@ -82,7 +83,7 @@ def resolve_request(request: JobRequest, modality: Modality) -> JobRequest:
     return resolved
 
 
-def check_request(request: JobRequest, modality: Modality, options: ModelOptions) -> None:
+def check_request(request: JobRequest, modality: Modality, options: RuntimeSettings) -> None:
     """Refuses now what would fail later. May read the backbone's configuration from the hub."""
     request = resolve_request(request, modality)
     _check_depth(request, modality)
@@ -108,7 +109,7 @@ def _check_depth(request: JobRequest, modality: Modality) -> None:
 
 
 def _check_backbone(
-    request: JobRequest, name: str, modality: Modality, options: ModelOptions
+    request: JobRequest, name: str, modality: Modality, options: RuntimeSettings
 ) -> None:
     family = look_up_family(name, options)
     if family.modality != modality:

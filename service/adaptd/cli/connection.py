@@ -61,7 +61,7 @@ def _connect(url: str | None, data_dir: Path | None, creates_data: bool) -> Iter
             yield client
         return
 
-    from adaptd.embedded import embedded_service
+    from adaptd.launch.embedded import embedded_service
 
     folder = load_settings({"data_dir": data_dir}).data_dir
     if not creates_data and not folder.is_dir():

@@ -13,8 +13,8 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
 from adaptd.client import Client
-from adaptd.report import Interval, Report
-from adaptd.schemas import Job
+from adaptd.schemas.jobs import Job
+from adaptd.schemas.report import Interval, Report
 
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _FIELDS = re.compile(r"\b((text|label|id)_column|trainable_blocks)\b")

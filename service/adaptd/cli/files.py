@@ -10,7 +10,7 @@ import click
 if TYPE_CHECKING:
     from adaptd.cli.display import Display
     from adaptd.client import Client
-    from adaptd.schemas import Dataset
+    from adaptd.schemas.datasets import Dataset
 
 EXISTING = click.Path(exists=True, path_type=Path)
 _ABOUT_NO_LABELS = {"no_label_column", "missing_label", "single_folder"}

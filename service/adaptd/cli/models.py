@@ -52,7 +52,7 @@ def predict(
         client.predict_texts(model, texts) if texts else client.predict_images(model, paths)
     )
     if out:
-        from adaptd.predictions_csv import csv_lines
+        from adaptd.schemas.predictions_csv import csv_lines
 
         rows = ((row.id, row.label, row.confidence) for row in predictions)
         out.write_text("".join(csv_lines(rows)), encoding="utf-8", newline="")

@@ -15,7 +15,7 @@ from adaptd.errors import AdaptdError
 if TYPE_CHECKING:
     from adaptd.cli.display import Display
     from adaptd.client import Client
-    from adaptd.schemas import Job
+    from adaptd.schemas.jobs import Job
 
 
 def _parse_params(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> dict[str, Any]:

@@ -8,7 +8,7 @@ import click
 from adaptd.errors import InvalidInput
 
 if TYPE_CHECKING:
-    from adaptd.settings import Settings
+    from adaptd.config.settings import Settings
 
 host_option = click.option("--host", help="Address to listen on; beyond loopback needs an API key.")
 port_option = click.option("--port", type=click.IntRange(1, 65535), help="Port to listen on.")
@@ -23,7 +23,7 @@ def load_settings(options: dict[str, Any]) -> "Settings":
     """Options that were given override the ADAPTD_* environment variables."""
     from pydantic import ValidationError
 
-    from adaptd.settings import Settings
+    from adaptd.config.settings import Settings
 
     try:
         return Settings(**{name: value for name, value in options.items() if value is not None})
@@ -42,17 +42,17 @@ def load_settings(options: dict[str, Any]) -> "Settings":
 @host_option
 @port_option
 @data_dir_option
-@click.option("--until-unused", is_flag=True, hidden=True)  # how adaptd.embedded starts it
+@click.option("--until-unused", is_flag=True, hidden=True)  # how adaptd.launch.embedded starts it
 def serve(until_unused: bool, **options: Any) -> None:
     """Run the API and one worker, with no other server needed."""
-    import adaptd.serve
-    from adaptd.embedded import announce, stop_when_unused
+    import adaptd.launch.serve
+    from adaptd.launch.embedded import announce, stop_when_unused
 
     settings = load_settings(options)
     with announce(settings):
         if until_unused:
             stop_when_unused(settings.data_dir)
-        adaptd.serve.serve(settings)
+        adaptd.launch.serve.serve(settings)
 
 
 @click.command()
@@ -61,15 +61,15 @@ def serve(until_unused: bool, **options: Any) -> None:
 @data_dir_option
 def api(**options: Any) -> None:
     """Run the API alone, configured by ADAPTD_* variables."""
-    import adaptd.serve
+    import adaptd.launch.serve
 
-    adaptd.serve.run_api(load_settings(options))
+    adaptd.launch.serve.run_api(load_settings(options))
 
 
 @click.command()
 @data_dir_option
 def worker(**options: Any) -> None:
     """Run one worker alone, configured by ADAPTD_* variables."""
-    import adaptd.serve
+    import adaptd.launch.serve
 
-    adaptd.serve.run_worker(load_settings(options))
+    adaptd.launch.serve.run_worker(load_settings(options))

@@ -14,9 +14,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, BinaryIO, NamedTuple, cast
 
+from adaptd.config.limits import MIB, DatasetLimits
 from adaptd.datasets.encoding import detect_encoding
 from adaptd.datasets.kinds import HEAD_BYTES, Kind, is_clutter, kind_of_content, kind_of_name
-from adaptd.datasets.limits import MIB, DatasetLimits
 from adaptd.datasets.summary import Warnings
 from adaptd.datasets.text import clean_text
 from adaptd.errors import InvalidInput

@@ -6,11 +6,13 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from adaptd.datasets.limits import DatasetLimits
-from adaptd.datasets.stored import NO_LABEL, DatasetWriter, Modality, label_key
+from adaptd.config.limits import DatasetLimits
+from adaptd.datasets.spellings import label_key, merge_spellings
+from adaptd.datasets.stored import NO_LABEL, DatasetWriter
 from adaptd.datasets.summary import Warnings
-from adaptd.datasets.text import clean_text, single_line
+from adaptd.datasets.text import clean_text
 from adaptd.errors import InvalidInput
+from adaptd.schemas.common import Modality
 
 MAX_LABEL_CHARS = 200
 MAX_ID_CHARS = 1024
@@ -133,13 +135,10 @@ class _Classes:
         return place
 
     def names(self, warnings: Warnings) -> list[str]:
-        """Each class's commonest spelling, in order of place. Row order breaks no tie."""
+        """Each class's commonest spelling, in order of place."""
         names = []
         for spellings in self._spellings.values():
-            trimmed: Counter[str] = Counter()
-            for spelling, count in spellings.items():
-                trimmed[single_line(spelling)] += count
-            names.append(max(trimmed, key=lambda name: (trimmed[name], name)))
+            names.append(merge_spellings(spellings).popitem()[1])
             if len(spellings) > 1:
                 warnings.add("merged_labels", f"{', '.join(map(repr, spellings))} as {names[-1]!r}")
         return names

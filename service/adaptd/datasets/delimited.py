@@ -12,8 +12,8 @@ from contextlib import suppress
 from itertools import chain, count, islice
 from typing import IO
 
+from adaptd.config.limits import DatasetLimits
 from adaptd.datasets.columns import Columns, is_label_like
-from adaptd.datasets.limits import DatasetLimits
 from adaptd.datasets.summary import Warnings
 from adaptd.datasets.table import Row, Table, check_width, filled, find_named_header, grid_table
 from adaptd.errors import InvalidInput

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
+from adaptd.config.limits import MIB
 from adaptd.datasets.archives import Member
 from adaptd.datasets.builder import Item, text_content
 from adaptd.datasets.encoding import detect_encoding
 from adaptd.datasets.images import TooManyPixels, check_image
-from adaptd.datasets.limits import MIB
 from adaptd.datasets.tables import Reading
 from adaptd.errors import InvalidInput, LimitExceeded
 

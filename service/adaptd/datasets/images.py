@@ -8,7 +8,7 @@ from contextlib import contextmanager, nullcontext, suppress
 import numpy as np
 from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
 
-from adaptd.datasets.limits import MAX_PIXELS, describe_limit
+from adaptd.config.limits import MAX_PIXELS, describe_limit
 from adaptd.errors import InvalidInput, LimitExceeded
 
 # Named, because some of Pillow's other formats hand the file to an outside program.

@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from posixpath import basename, splitext
 
+from adaptd.config.limits import DatasetLimits
 from adaptd.datasets.archives import Member, Unpacker, Upload
 from adaptd.datasets.builder import Item, store_items
 from adaptd.datasets.columns import Columns
@@ -12,11 +13,11 @@ from adaptd.datasets.files import LabelOf, document_items, image_items
 from adaptd.datasets.folders import folder_labels, folder_of, split_word
 from adaptd.datasets.kinds import TABLES, Kind
 from adaptd.datasets.label_tables import TableLabels
-from adaptd.datasets.limits import DatasetLimits
-from adaptd.datasets.stored import Modality
-from adaptd.datasets.summary import DatasetSummary, Warnings
+from adaptd.datasets.summary import Warnings
 from adaptd.datasets.tables import Reading, table_items
 from adaptd.errors import InvalidInput
+from adaptd.schemas.common import Modality
+from adaptd.schemas.datasets import DatasetSummary
 
 __all__ = ["Columns", "DatasetSummary", "Upload", "ingest"]
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from typing import IO, Any
 
+from adaptd.config.limits import DatasetLimits
 from adaptd.datasets.columns import Columns, count_roles
-from adaptd.datasets.limits import DatasetLimits
 from adaptd.datasets.summary import Warnings
 from adaptd.datasets.table import Row, Table, check_width, grid_table
 from adaptd.datasets.text import single_line

@@ -9,12 +9,13 @@ from adaptd.datasets.archives import MAX_PATH_CHARS, Member
 from adaptd.datasets.columns import ColumnChooser, Columns
 from adaptd.datasets.folders import split_word
 from adaptd.datasets.kinds import Kind, kind_of_name
-from adaptd.datasets.stored import label_key
-from adaptd.datasets.summary import ColumnChoice, Warnings
+from adaptd.datasets.spellings import label_key
+from adaptd.datasets.summary import Warnings
 from adaptd.datasets.table import Row, Table
 from adaptd.datasets.tables import Reading, open_table
 from adaptd.datasets.text import clean_text
 from adaptd.errors import InvalidInput
+from adaptd.schemas.datasets import ColumnChoice
 
 _MAX_NAMESAKES = 64
 

@@ -10,21 +10,19 @@ Labels have a file of their own so that code which trains on a target never open
 
 import hashlib
 import json
-import unicodedata
 from array import array
 from collections.abc import Sequence
 from contextlib import ExitStack
 from itertools import islice
 from pathlib import Path
-from typing import Literal, Self
+from typing import Self
 
-from adaptd.datasets.text import single_line
 from adaptd.errors import UnsupportedFormat
+from adaptd.schemas.common import Modality
 
 FORMAT_VERSION = 1
 NO_LABEL = -1
 
-Modality = Literal["image", "text"]
 
 _HEADER, _CONTENT, _ITEMS, _LABELS = "dataset.json", "content.bin", "items.jsonl", "labels.json"
 
@@ -64,11 +62,6 @@ def read_labels(folder: Path) -> list[str | None]:
     _read_modality(folder)
     stored = json.loads((folder / _LABELS).read_bytes())
     return [None if place == NO_LABEL else stored["classes"][place] for place in stored["items"]]
-
-
-def label_key(label: str) -> str:
-    """Spellings of one class, which differ only in case or spacing, share a key."""
-    return single_line(unicodedata.normalize("NFKC", single_line(label)).casefold())
 
 
 def _read_modality(folder: Path) -> Modality:

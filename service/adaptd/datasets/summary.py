@@ -2,35 +2,8 @@
 
 from collections import Counter, defaultdict
 
-from pydantic import BaseModel, Field
-
-from adaptd.datasets.stored import Modality
 from adaptd.datasets.text import single_line
-
-
-class Notice(BaseModel):
-    code: str
-    message: str
-
-
-class ColumnChoice(BaseModel):
-    """The columns that were read. Those of a table with no header are named 1, 2, 3…"""
-
-    text: str | None = None
-    label: str | None = None
-    id: str | None = None
-    file: str | None = Field(default=None, description="In a table of file names and labels")
-
-
-class DatasetSummary(BaseModel):
-    modality: Modality
-    size: int = Field(description="Items, counting those with no usable content")
-    usable: int = Field(description="Items with a text, or an image that decodes")
-    labeled: bool
-    classes: dict[str, int] = Field(description="Usable items in each class")
-    warnings: list[Notice]
-    columns: ColumnChoice | None = Field(description="For the first table, if there was one")
-
+from adaptd.schemas.common import Notice
 
 MESSAGES = {
     "missing_text": "Items with no text are left out of training and get no prediction",

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from typing import NamedTuple
 
+from adaptd.config.limits import DatasetLimits
 from adaptd.datasets.columns import Columns, count_roles, is_label_like, is_sure_name
-from adaptd.datasets.limits import DatasetLimits
 from adaptd.datasets.summary import Warnings
 from adaptd.datasets.text import single_line
 from adaptd.errors import InvalidInput

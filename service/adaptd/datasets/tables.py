@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+from adaptd.config.limits import DatasetLimits
 from adaptd.datasets.archives import Member
 from adaptd.datasets.builder import Item, text_content
 from adaptd.datasets.columns import ColumnChooser, Columns, NoTextColumn
@@ -12,10 +13,10 @@ from adaptd.datasets.delimited import read_delimited
 from adaptd.datasets.encoding import open_text
 from adaptd.datasets.json_records import read_json
 from adaptd.datasets.kinds import Kind
-from adaptd.datasets.limits import DatasetLimits
-from adaptd.datasets.summary import ColumnChoice, Warnings
+from adaptd.datasets.summary import Warnings
 from adaptd.datasets.table import Table
 from adaptd.datasets.typed_tables import read_parquet, read_workbook
+from adaptd.schemas.datasets import ColumnChoice
 
 _STARTS_AS_JSON = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:|\s*\[\s*"[^\n]*"\s*[,\]]')
 

@@ -10,9 +10,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, Any
 
+from adaptd.config.limits import DatasetLimits
 from adaptd.datasets.archives import open_zip
 from adaptd.datasets.columns import Columns
-from adaptd.datasets.limits import DatasetLimits
 from adaptd.datasets.summary import Warnings
 from adaptd.datasets.table import (
     Row,

@@ -14,10 +14,10 @@ from transformers import AutoModel, SiglipVisionModel
 from adaptd.catalog.backbones import Family, read_family
 from adaptd.catalog.hub import CONFIG, WEIGHTS, fetch_backbone
 from adaptd.catalog.methods import Depth
+from adaptd.config.runtime import RuntimeSettings
 from adaptd.errors import Conflict
 from adaptd.models.attention import ATTENTION
 from adaptd.models.manifest import BACKBONE_FOLDER, BackboneRef, ImagePreprocessing, Preprocessing
-from adaptd.models.options import ModelOptions
 from adaptd.models.parts import Segment, take_apart
 
 # Loading one tower of a checkpoint is routine here, and transformers would report it at length.
@@ -32,14 +32,14 @@ class Backbone:
     family: Family
 
     @classmethod
-    def fetch(cls, name: str, options: ModelOptions, revision: str | None = None) -> "Backbone":
+    def fetch(cls, name: str, options: RuntimeSettings, revision: str | None = None) -> "Backbone":
         folder = fetch_backbone(name, options, revision=revision)
         commit = folder.name if options.backbone_dir is None else None
         ref = BackboneRef(name=name, revision=commit, sha256=_digest(folder / WEIGHTS))
         return cls(ref, folder, read_family(name, folder))
 
     @classmethod
-    def of_bundle(cls, ref: BackboneRef, bundle: Path, options: ModelOptions) -> "Backbone":
+    def of_bundle(cls, ref: BackboneRef, bundle: Path, options: RuntimeSettings) -> "Backbone":
         """The very weights that a model was trained on: its own copy, or else the hub's."""
         folder = bundle / BACKBONE_FOLDER
         if not folder.is_dir():
@@ -59,7 +59,7 @@ class Backbone:
     def load_tail(self, preprocessing: Preprocessing, depth: Depth) -> Segment:
         """The parts that train at `depth`."""
         parts = self.load_parts(preprocessing) if depth else Segment()
-        return Segment(list(parts)[cut_position(parts, depth) :])
+        return split_at(parts, depth)[1]
 
     def _load_timm(self, preprocessing: Preprocessing) -> torch.nn.Module:
         config = json.loads((self.folder / CONFIG).read_bytes())
@@ -90,11 +90,10 @@ class Backbone:
         )
 
 
-def cut_position(parts: Segment, depth: Depth) -> int:
-    """How many parts stay frozen. The top trains with the last blocks, the stem only with all."""
-    if depth == "all":
-        return 0
-    return max(1, len(parts) - 1 - depth) if depth else len(parts)
+def split_at(parts: Segment, depth: Depth) -> tuple[Segment, Segment]:
+    """The frozen prefix and the tail. The top trains with the last blocks, the stem with all."""
+    frozen = 0 if depth == "all" else max(1, len(parts) - 1 - depth) if depth else len(parts)
+    return Segment(list(parts)[:frozen]), Segment(list(parts)[frozen:])
 
 
 def _digest(path: Path) -> str:

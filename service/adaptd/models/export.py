@@ -6,17 +6,17 @@ from typing import BinaryIO, Literal
 
 from PIL import Image
 
+from adaptd.config.runtime import RuntimeSettings
 from adaptd.errors import AdaptdError, InvalidInput
 from adaptd.models.archive import pack_bundle, unpack_bundle
 from adaptd.models.backbone import Backbone
 from adaptd.models.classifier import Classifier
 from adaptd.models.manifest import Manifest, read_manifest
 from adaptd.models.onnx_export import write_onnx
-from adaptd.models.options import ModelOptions
 
 
 def export_model(
-    bundle: Path, format: Literal["bundle", "onnx"], archive: Path, options: ModelOptions
+    bundle: Path, format: Literal["bundle", "onnx"], archive: Path, options: RuntimeSettings
 ) -> None:
     manifest = read_manifest(bundle)
     backbone = Backbone.of_bundle(manifest.backbone, bundle, options)
@@ -30,7 +30,7 @@ def import_bundle(archive: BinaryIO, folder: Path, max_bytes: int) -> Manifest:
     """Unpacks an exported bundle, and accepts it only if it predicts."""
     unpack_bundle(archive, folder, max_bytes)
     try:
-        classifier = Classifier.load(folder, ModelOptions(device="cpu"))
+        classifier = Classifier.load(folder, RuntimeSettings(device="cpu"))
         classifier.predict([b"text" if classifier.manifest.modality == "text" else _blank_image()])
     except InvalidInput:
         raise

@@ -8,7 +8,9 @@ from dataclasses import dataclass
 
 import torch
 
-from adaptd.models.options import GIB, ModelOptions
+from adaptd.config.limits import GIB
+from adaptd.config.runtime import RuntimeSettings
+from adaptd.schemas.common import Modality
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
@@ -19,7 +21,7 @@ class Hardware:
     dtype: torch.dtype
 
     @classmethod
-    def set_up(cls, options: ModelOptions) -> "Hardware":
+    def set_up(cls, options: RuntimeSettings) -> "Hardware":
         if options.threads:
             torch.set_num_threads(options.threads)
         _reuse_freed_memory()
@@ -38,6 +40,10 @@ class Hardware:
     def batch_tokens(self) -> int:
         """A CPU is fastest while a batch fits its caches; a GPU needs enough work to fill it."""
         return 2048 if self.is_cpu else 32768
+
+    def turn_items(self, modality: Modality) -> int:
+        """Items to take in hand at once. Texts need many, to find others of their length."""
+        return {"image": 8, "text": 64}[modality] * (1 if self.is_cpu else 16)
 
     def autocast(self) -> AbstractContextManager[object]:
         return torch.autocast(self.device.type, torch.bfloat16, self.dtype == torch.bfloat16)

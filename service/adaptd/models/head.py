@@ -50,9 +50,6 @@ class Head(nn.Module):
         features = self.neck(trunk)
         return Output(trunk, features, self.classifier(features))
 
-    def probabilities(self, pooled: Tensor) -> Tensor:
-        return (self(pooled).logits / self.temperature).softmax(-1)
-
 
 def _adapter(shape: HeadShape) -> nn.Module:
     up = nn.Linear(shape.neck_width, shape.width)

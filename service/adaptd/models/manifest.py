@@ -6,8 +6,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from adaptd.catalog.backbones import BACKBONE_NAME, Modality
+from adaptd.catalog.backbones import BACKBONE_NAME
 from adaptd.errors import UnsupportedFormat
+from adaptd.schemas.common import Modality
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
@@ -70,6 +71,7 @@ class Manifest(_Frozen):
     labels: list[str] = Field(min_length=2)
     # Kept as plain data, so that a bundle outlives changes to the request's schema.
     request: dict[str, Any]
+    auto_config: dict[str, Any] = Field(default_factory=dict)
     data_hashes: dict[str, str]
 
     @property

@@ -10,29 +10,29 @@ from torch import Tensor, nn
 from torch.export import Dim
 
 from adaptd.catalog.hub import TOKENIZER
-from adaptd.models.backbone import Backbone
+from adaptd.models.backbone import Backbone, split_at
 from adaptd.models.bundle import read_trained
-from adaptd.models.head import Head
+from adaptd.models.decision import Decision
 from adaptd.models.manifest import ImagePreprocessing, Manifest
 from adaptd.models.parts import Segment
 
 
 class _Graph(nn.Module):
-    def __init__(self, parts: Segment, head: Head) -> None:
+    def __init__(self, parts: Segment, decision: Decision) -> None:
         super().__init__()
-        self.parts, self.head = parts, head
+        self.parts, self.decision = parts, decision
 
     def forward(self, values: Tensor, mask: Tensor | None = None) -> Tensor:
         if mask is None:  # images come as Pillow and OpenCV hold them, with channels last
-            return self.head.probabilities(self.parts(values.permute(0, 3, 1, 2)))
-        return self.head.probabilities(self.parts(values, mask > 0))
+            return self.decision(self.parts(values.permute(0, 3, 1, 2))).probabilities
+        return self.decision(self.parts(values, mask > 0)).probabilities
 
 
 def write_onnx(bundle: Path, manifest: Manifest, backbone: Backbone, archive: Path) -> None:
     """One thread at a time: torch's tracer keeps its state in the process."""
     tail, head = read_trained(bundle, manifest, backbone)
-    parts = list(backbone.load_parts(manifest.preprocessing))
-    graph = _Graph(Segment([*parts[: len(parts) - len(tail)], *tail]), head).eval()
+    prefix, _ = split_at(backbone.load_parts(manifest.preprocessing), manifest.trainable_blocks)
+    graph = _Graph(Segment([*prefix, *tail]), Decision(head)).eval()
     if isinstance(manifest.preprocessing, ImagePreprocessing):
         size = manifest.preprocessing.size
         inputs = {"pixels": torch.zeros(2, size, size, 3, dtype=torch.uint8)}

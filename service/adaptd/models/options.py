@@ -1,31 +1,5 @@
-"""The settings that decide where and how models run. `Settings` inherits them."""
+"""The public name of the settings that `Classifier.load` takes."""
 
-from pathlib import Path
-from typing import Literal
+from adaptd.config.runtime import RuntimeSettings as ModelOptions
 
-from pydantic import Field, PositiveInt
-
-from adaptd.datasets.limits import PixelLimit
-
-GIB = 1024**3
-
-
-class ModelOptions(PixelLimit):
-    device: str = Field(
-        "auto", description="`auto` takes a GPU if there is one; or `cpu`, `cuda:1`"
-    )
-    precision: Literal["auto", "bf16", "fp32"] = Field(
-        "auto", description="`auto` is bf16 where the hardware has instructions for it"
-    )
-    threads: PositiveInt | None = Field(None, description="CPU threads for torch; all by default")
-    allowed_backbones: list[str] | None = Field(
-        None, description="Patterns such as `timm/*` that a job's backbone must match"
-    )
-    backbone_dir: Path | None = Field(
-        None, description="A folder of `owner/name` backbones, used in place of the hub"
-    )
-    feature_cache_bytes: PositiveInt = Field(20 * GIB, description="Disk for encoded items")
-    model_cache_bytes: PositiveInt = Field(4 * GIB, description="Memory for served models")
-    predict_queue_items: PositiveInt = Field(
-        1024, description="Items that may wait for `/predict` before it answers 503"
-    )
+__all__ = ["ModelOptions"]

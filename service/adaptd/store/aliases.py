@@ -5,7 +5,8 @@ import re
 from sqlalchemy.exc import IntegrityError
 
 from adaptd.errors import InvalidInput
-from adaptd.schemas import Alias, Page
+from adaptd.schemas.common import Page
+from adaptd.schemas.models import Alias
 from adaptd.store import models
 from adaptd.store.backends import Store
 from adaptd.store.database import Row, missing

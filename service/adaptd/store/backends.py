@@ -1,6 +1,6 @@
 """The database, broker and storage of one deployment, as one process sees them."""
 
-from adaptd.settings import Settings
+from adaptd.config.settings import Settings
 from adaptd.store.database import Database
 from adaptd.store.disk import LocalDisk
 from adaptd.store.migrate import migrate

@@ -8,9 +8,9 @@ from typing import Any, TypeVar
 import sqlalchemy as sql
 from sqlalchemy.dialects import postgresql, sqlite
 
+from adaptd.config.settings import Settings
 from adaptd.errors import InvalidInput, NotFound
-from adaptd.schemas import Page
-from adaptd.settings import Settings
+from adaptd.schemas.common import Page
 
 Item = TypeVar("Item")
 Row = sql.RowMapping

@@ -10,7 +10,8 @@ from sqlalchemy.exc import IntegrityError
 from adaptd.datasets.ingest import Columns, Upload, ingest
 from adaptd.datasets.text import single_line
 from adaptd.errors import Conflict
-from adaptd.schemas import Dataset, Page
+from adaptd.schemas.common import Page
+from adaptd.schemas.datasets import Dataset
 from adaptd.store import garbage
 from adaptd.store.backends import Store
 from adaptd.store.database import Row, new_id

@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import Connection, func, select
 
-from adaptd.schemas import Event
+from adaptd.schemas.jobs import Event
 from adaptd.store.backends import Store
 from adaptd.store.tables import events
 

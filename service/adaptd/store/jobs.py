@@ -8,9 +8,10 @@ from typing import Any
 import structlog
 from sqlalchemy.exc import IntegrityError
 
-from adaptd.datasets.limits import describe_limit
+from adaptd.config.limits import describe_limit
 from adaptd.errors import Busy, Conflict, NotFound
-from adaptd.schemas import LIVE, Job, Page, Status
+from adaptd.schemas.common import Page
+from adaptd.schemas.jobs import LIVE, Job, Status
 from adaptd.store import events, garbage
 from adaptd.store.backends import Store
 from adaptd.store.database import Row, new_id

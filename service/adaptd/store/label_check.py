@@ -8,11 +8,12 @@ import pyarrow as pa
 from sqlalchemy import bindparam
 from sqlalchemy.exc import IntegrityError
 
-from adaptd.datasets.stored import label_key
+from adaptd.datasets.spellings import label_key
 from adaptd.datasets.text import single_line
 from adaptd.errors import InvalidInput
-from adaptd.report import measure
-from adaptd.schemas import Job, LabelCheck
+from adaptd.schemas.jobs import Job
+from adaptd.schemas.labels import LabelCheck
+from adaptd.schemas.report import measure
 from adaptd.store import results
 from adaptd.store.backends import Store
 from adaptd.store.database import missing

@@ -12,7 +12,8 @@ from sqlalchemy.exc import IntegrityError
 from adaptd.datasets.text import single_line
 from adaptd.errors import Conflict
 from adaptd.models.manifest import read_manifest
-from adaptd.schemas import Model, Page
+from adaptd.schemas.common import Page
+from adaptd.schemas.models import Model
 from adaptd.store import garbage
 from adaptd.store.backends import Store
 from adaptd.store.database import Row, missing, new_id

@@ -12,8 +12,8 @@ from urllib.parse import unquote, urlsplit
 from obstore.exceptions import BaseError, GenericError
 from obstore.store import LocalStore, S3Store
 
+from adaptd.config.settings import Settings
 from adaptd.errors import InvalidInput, NotFound
-from adaptd.settings import Settings
 from adaptd.store.disk import LocalDisk
 
 StorageError = BaseError

@@ -7,7 +7,7 @@ import structlog
 from celery import Celery
 from kombu.transport import sqlalchemy as sql_transport
 
-from adaptd.settings import Settings
+from adaptd.config.settings import Settings
 
 log = structlog.get_logger(__name__)
 

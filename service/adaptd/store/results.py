@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.parquet as parquet
 
 from adaptd.errors import Conflict, UnsupportedFormat
-from adaptd.report import Report
-from adaptd.schemas import Job
+from adaptd.schemas.jobs import Job
+from adaptd.schemas.report import Report
 from adaptd.store.backends import Store
 from adaptd.store.states import Attempt
 

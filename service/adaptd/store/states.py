@@ -14,7 +14,9 @@ from typing import Any
 import structlog
 from sqlalchemy import ColumnElement, Connection, func, literal
 
-from adaptd.schemas import LIVE, JobProgress, Model, Notice, Status
+from adaptd.schemas.common import Notice
+from adaptd.schemas.jobs import LIVE, JobProgress, Status
+from adaptd.schemas.models import Model
 from adaptd.store import events, garbage, models
 from adaptd.store.backends import Store
 from adaptd.store.database import Row

@@ -6,10 +6,10 @@ from typing import Literal
 import torch
 from torch import Tensor
 
-from adaptd.report import Shift
-from adaptd_worker.assessment.control import fit_control
-from adaptd_worker.assessment.features import Features, sample_rows
-from adaptd_worker.assessment.graph import most_similar
+from adaptd.schemas.report import Shift
+from adaptd_worker.features.pooled import Features, sample_rows
+from adaptd_worker.linear.control import ControlConfig, fit_control
+from adaptd_worker.linear.neighbours import most_similar
 
 _LEVELS: tuple[Literal["none", "small", "moderate", "large"], ...] = (
     "none",
@@ -23,13 +23,17 @@ _FAMILIAR_ROWS = 4096
 _MAD_TO_DEVIATION = 1.4826
 
 
-def measure_shift(features: Features, mix: Tensor, source_mix: Tensor, seed: int) -> Shift:
+def measure_shift(
+    features: Features, mix: Tensor, source_mix: Tensor, config: ControlConfig, seed: int
+) -> Shift:
     count = min(len(features.source), len(features.target), _ROWS_TO_SEPARATE)
     sides = [
         rows[sample_rows(len(rows), count, seed)] for rows in (features.source, features.target)
     ]
     domains = torch.arange(2).repeat_interleave(count)
-    separability = fit_control(Features(torch.cat(sides), domains, sides[1], ["s", "t"])).skill
+    separability = fit_control(
+        Features(torch.cat(sides), domains, sides[1], ["s", "t"]), config
+    ).skill
     change = float((mix - source_mix).abs().sum() / 2)
     by_chance = float((source_mix * (1 - source_mix) / len(features.target)).sqrt().sum() / 2)
     level = _LEVELS[bisect(_LEVEL_LIMITS, max(separability, change - by_chance))]

@@ -52,7 +52,7 @@ class CrossDomain(Stage[CdTransOptions]):
     def before_epoch(self, epoch: int) -> None:
         task = self.task
         if epoch % self.options.pair_every == 0:
-            source, target = task.source.survey(task.network), task.target.survey(task.network)
+            source, target = task.source.evaluate(task.network), task.target.evaluate(task.network)
             self.candidates = two_way_pairs(source.features, target.features)
             self.pseudo_labels = labels_by_centres(target.features, target.logits)
         self.pairs = agreeing(self.candidates, task.labels, self.pseudo_labels).cpu()

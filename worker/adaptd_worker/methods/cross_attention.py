@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from adaptd.models.parts import Block, Segment
 from adaptd_worker.training.network import Network
 
-Lender = Callable[[Tensor, Tensor], Tensor]
+FusionSource = Callable[[Tensor, Tensor], Tensor]
 
 
 def three_branches(network: Network, source: Tensor, target: Tensor) -> tuple[Tensor, ...]:
@@ -42,9 +42,9 @@ def three_branches(network: Network, source: Tensor, target: Tensor) -> tuple[Te
 def _crossing(blocks: Sequence[nn.Module]) -> Iterator[None]:
     with ExitStack() as hooks:
         for name, layer in nn.ModuleList(blocks).named_modules():
-            if lend := _LENDERS.get(name.rpartition(".")[2]):
+            if select := _FUSION_SOURCES.get(name.rpartition(".")[2]):
                 hooks.enter_context(layer.register_forward_pre_hook(_without_fusion))
-                hooks.enter_context(layer.register_forward_hook(_with_fusion(lend)))
+                hooks.enter_context(layer.register_forward_hook(_with_fusion(select)))
         yield
 
 
@@ -52,8 +52,8 @@ def _without_fusion(layer: nn.Module, inputs: tuple[Tensor]) -> Tensor:
     return inputs[0][: len(inputs[0]) // 3 * 2]
 
 
-def _with_fusion(lend: Lender) -> Callable[..., Tensor]:
-    return lambda layer, inputs, output: torch.cat([output, lend(*output.chunk(2))])
+def _with_fusion(select: FusionSource) -> Callable[..., Tensor]:
+    return lambda layer, inputs, output: torch.cat([output, select(*output.chunk(2))])
 
 
 def _packed(source: Tensor, target: Tensor) -> Tensor:
@@ -62,7 +62,7 @@ def _packed(source: Tensor, target: Tensor) -> Tensor:
 
 
 # By the projection's name: the fusion stream's share of its source and target outputs.
-_LENDERS: dict[str, Lender] = {
+_FUSION_SOURCES: dict[str, FusionSource] = {
     "q_proj": lambda source, target: source,
     "k_proj": lambda source, target: target,
     "v_proj": lambda source, target: target,

@@ -115,8 +115,8 @@ class CycleSelfTraining(Stage[CstOptions]):
         """The index whose classifier gives the pseudo-labels with the least cycle loss."""
         task, size = self.task, _SEARCH_BATCHES * self.options.batch_size
         source_rows = torch.randperm(len(task.source))[:size]
-        source, labels = task.source.survey(task.network, source_rows), task.labels[source_rows]
-        target = task.target.survey(task.network, torch.randperm(len(task.target))[:size])
+        source, labels = task.source.evaluate(task.network, source_rows), task.labels[source_rows]
+        target = task.target.evaluate(task.network, torch.randperm(len(task.target))[:size])
         logits = self._refit_for_each_alpha(source, labels, target)
         cycle = cycle_loss(source.trunk, labels, target.trunk, logits, self.options.ridge)
         return ALPHAS[int(cycle.argmin())]

@@ -4,7 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from adaptd_worker.assessment.graph import most_similar
+from adaptd_worker.linear.neighbours import most_similar
 
 
 def nearest(queries: Tensor, candidates: Tensor) -> Tensor:

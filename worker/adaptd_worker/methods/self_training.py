@@ -31,7 +31,7 @@ class SelfTraining(Stage[SelfTrainingOptions]):
     name = "self_training"
 
     def before_epoch(self, epoch: int) -> None:
-        logits = self.task.target.survey(self.task.network).logits
+        logits = self.task.target.evaluate(self.task.network).logits
         share = _FIRST_SHARE + (_LAST_SHARE - _FIRST_SHARE) * epoch / max(1, self.epochs - 1)
         self._kept = surest_of_each_class(logits, share).cpu()
         self._pseudo_labels = logits.argmax(1)

@@ -28,7 +28,7 @@ class HypothesisTransfer(Stage[ShotOptions]):
         super().begin()
 
     def before_epoch(self, epoch: int) -> None:
-        target = self.task.target.survey(self.task.network)
+        target = self.task.target.evaluate(self.task.network)
         self._pseudo_labels = labels_by_centres(target.features, target.logits)
 
     def losses(self, step: int) -> Losses:

@@ -4,6 +4,7 @@ from typing import Any
 
 import torch.nn.functional as F
 
+from adaptd.models.batch import Batch
 from adaptd_worker.training.stage import Losses, Stage, Task
 
 
@@ -14,9 +15,13 @@ class SourceOnly(Stage[Any]):
         super().__init__(task, epochs)
         self._smoothing = smoothing
 
+    def view(self, batch: Batch) -> Batch:
+        """What the network is shown of a batch."""
+        return batch
+
     def losses(self, step: int) -> Losses:
         task, rows = self.task, self.source_rows(step)
-        logits = task.network(task.source.batch(rows)).logits
+        logits = task.network(self.view(task.source.batch(rows))).logits
         loss = F.cross_entropy(logits, task.labels[rows], label_smoothing=self._smoothing)
         return {"source": loss}
 

@@ -9,11 +9,11 @@ from adaptd.models.batch import Batch
 from adaptd.models.frozen import freeze
 from adaptd.models.head import Output
 from adaptd.models.manifest import ImagePreprocessing
+from adaptd_worker.features.encoded import Encoded
 from adaptd_worker.training.augmentation import View, random_crop
-from adaptd_worker.training.encoding import Encoded
 from adaptd_worker.training.network import Network
 
-_SURVEY_ITEMS = 32
+_ITEMS_AT_ONCE = 32
 
 
 class Domain:
@@ -40,7 +40,7 @@ class Domain:
         return Batch(view(images, preprocessing.size))
 
     @torch.no_grad()
-    def survey(self, network: Network, rows: Tensor | None = None) -> Output:
+    def evaluate(self, network: Network, rows: Tensor | None = None) -> Output:
         """The output for `rows`, or every item, unaugmented and without dropout."""
         rows = torch.arange(len(self)) if rows is None else rows
         training = network.training
@@ -48,20 +48,19 @@ class Domain:
         if self._frozen is not None:
             pooled = self._frozen[rows]
         else:
-            chunks = rows.split(_SURVEY_ITEMS)
+            chunks = rows.split(_ITEMS_AT_ONCE)
             pooled = torch.cat([network.pool(self._plain(chunk)) for chunk in chunks])
         output = network.head(pooled)
         network.train(training)
         return output
 
     @torch.no_grad()
-    def predict(self, network: Network) -> Output:
-        """The output for every item, unaugmented, computed just as `/predict` would."""
-        pooled = self._frozen
-        if pooled is None:
-            tail = freeze(copy.deepcopy(network.tail), network.hardware)
-            pooled = self._at_cut.pooled(tail, lambda _: None).to(self._device)
-        return copy.deepcopy(network.head).eval()(pooled)
+    def as_served(self, network: Network) -> Tensor:
+        """Every item's pooled feature, on the CPU, computed just as `/predict` would."""
+        if self._frozen is not None:
+            return self._frozen.cpu()
+        tail = freeze(copy.deepcopy(network.tail), network.hardware)
+        return self._at_cut.pooled(lambda _: None, tail)
 
     def _plain(self, rows: Tensor) -> Batch:
         return Batch.of(self._at_cut.get(rows.tolist()), self._device)

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from adaptd.errors import TrainingFailed
-from adaptd_worker.orders import Checkpointed, Emit, Losses
+from adaptd_worker.progress.events import Checkpointed, Emit, LossPoint
 from adaptd_worker.training.checkpoint import Checkpoint, write_checkpoint
 from adaptd_worker.training.stage import Stage
 
@@ -88,4 +88,4 @@ class _Curve:
         self._recent.clear()
         if not all(abs(mean) < _LARGEST_SANE_LOSS for mean in means.values()):
             raise diverged(f"by step {step + 1} of {self._stage}")
-        self._emit(Losses(self._stage, step + 1, means))
+        self._emit(LossPoint(self._stage, step + 1, means))

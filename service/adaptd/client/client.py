@@ -1,0 +1,301 @@
+"""The Python client: upload, adapt, wait, predict and export, over HTTP."""
+
+import os
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from time import monotonic, sleep
+from typing import Any, Literal, Self, TypeVar
+from urllib.parse import quote
+
+import httpx2
+from pydantic import BaseModel
+
+from adaptd.client.uploads import (
+    OnBytes,
+    ReportingFile,
+    StrPath,
+    Table,
+    as_file,
+    folder_name,
+    printable,
+)
+from adaptd.errors import AdaptdError, InvalidInput
+from adaptd.schemas.datasets import Dataset, SampleItem
+from adaptd.schemas.jobs import Job
+from adaptd.schemas.labels import LabelCheck
+from adaptd.schemas.models import Alias, Model
+from adaptd.schemas.predictions import Prediction, PredictionRow
+from adaptd.schemas.report import Report
+
+DEFAULT_URL = "http://127.0.0.1:8000"
+POLL_SECONDS = 0.25
+PREDICT_BATCH = 32
+PAGE_SIZE = 200
+
+Answer = TypeVar("Answer", bound=BaseModel)
+
+
+class ServiceError(AdaptdError):
+    """The service answered with a problem document."""
+
+    def __init__(self, response: httpx2.Response) -> None:
+        self.status = response.status_code
+        if "problem+json" in response.headers.get("content-type", ""):
+            problem = response.json()
+            super().__init__(problem["detail"], code=problem["code"])
+        else:  # a proxy, or another program on that port
+            address = response.url.copy_with(userinfo=b"")
+            detail = f"{address} answered {self.status} {response.reason_phrase}."
+            super().__init__(detail, code="unexpected_answer")
+
+
+class Unreachable(AdaptdError):
+    status = 503
+    code = "unreachable"
+
+
+class JobFailed(AdaptdError):
+    """A job that was waited for failed or was cancelled."""
+
+    def __init__(self, job: Job) -> None:
+        reason = job.error.message if job.error else f"Job {job.id} was cancelled."
+        super().__init__(reason, code=job.error.code if job.error else "cancelled")
+        self.job = job
+
+
+class Client:
+    """`url` and `api_key` default to ADAPTD_URL and ADAPTD_API_KEY.
+
+    For `patience` seconds a busy service is tried again, and `wait` sits out a restart.
+    """
+
+    def __init__(
+        self, url: str | None = None, api_key: str | None = None, *, patience: float = 60
+    ) -> None:
+        url = url or os.environ.get("ADAPTD_URL") or DEFAULT_URL
+        try:
+            address = httpx2.URL(url if "://" in url else f"http://{url}")
+        except httpx2.InvalidURL as error:
+            raise InvalidInput(f"The service's address is not a URL: {error}") from error
+        self._patience = patience
+        api_key = api_key or os.environ.get("ADAPTD_API_KEY")
+        self._http = httpx2.Client(
+            base_url=address,
+            headers={"Authorization": f"Bearer {api_key}"} if api_key else {},
+            # Reading a large upload or exporting a model takes as long as it takes.
+            timeout=httpx2.Timeout(None, connect=10),
+            # A proxy named in the environment cannot reach this machine's loopback.
+            mounts={"all://127.0.0.1": None, "all://localhost": None},
+        )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._http.close()
+
+    def upload(
+        self,
+        data: StrPath | Table,
+        *,
+        name: str | None = None,
+        text_column: str | None = None,
+        label_column: str | None = None,
+        id_column: str | None = None,
+        on_progress: OnBytes | None = None,
+    ) -> Dataset:
+        """Makes a dataset of a folder, a file, a DataFrame or a dict of columns."""
+        fields = {
+            "name": name or folder_name(data),
+            "text_column": text_column,
+            "label_column": label_column,
+            "id_column": id_column,
+        }
+        given = {field: value for field, value in fields.items() if value is not None}
+        with as_file(data) as path, ReportingFile(path, on_progress) as file:
+            files = {"file": (printable(path.name), file)}
+            return self._call(Dataset, "POST", "/datasets", data=given, files=files)
+
+    def datasets(self) -> Iterator[Dataset]:
+        return self._list(Dataset, "/datasets", limit=PAGE_SIZE)
+
+    def dataset(self, dataset_id: str) -> Dataset:
+        return self._call(Dataset, "GET", _path("datasets", dataset_id))
+
+    def adapt(self, source: str | Sequence[str], target: str, **options: Any) -> Job:
+        """Queues a job on dataset ids. `options` are the job request's other fields."""
+        request = {"source": source, "target": target, **options}
+        return self._call(Job, "POST", "/jobs", json=request)
+
+    def jobs(self) -> Iterator[Job]:
+        return self._list(Job, "/jobs", limit=PAGE_SIZE)
+
+    def job(self, job_id: str) -> Job:
+        return self._call(Job, "GET", _path("jobs", job_id))
+
+    def wait(self, job_id: str, on_progress: Callable[[Job], None] | None = None) -> Job:
+        """Returns the job once it has succeeded, and raises JobFailed if it ends otherwise."""
+        job, last_answer = self.job(job_id), monotonic()
+        while True:
+            if on_progress:
+                on_progress(job)
+            if job.status == "succeeded":
+                return job
+            if job.status in ("failed", "cancelled"):
+                raise JobFailed(job)
+            sleep(POLL_SECONDS)
+            try:
+                job, last_answer = self.job(job_id), monotonic()
+            except AdaptdError as error:
+                if error.status < 500 or monotonic() - last_answer > self._patience:
+                    raise
+
+    def cancel(self, job_id: str) -> Job:
+        return self._call(Job, "POST", _path("jobs", job_id, "cancel"))
+
+    def report(self, job_id: str) -> Report:
+        return self._call(Report, "GET", _path("jobs", job_id, "report"))
+
+    def predictions(self, job_id: str) -> list[PredictionRow]:
+        """One row per target item, in upload order."""
+        return list(self._list(PredictionRow, _path("jobs", job_id, "predictions"), format="json"))
+
+    def save_predictions(self, job_id: str, destination: StrPath) -> None:
+        """The same rows as CSV."""
+        self._download(_path("jobs", job_id, "predictions"), Path(destination))
+
+    def sample(self, job_id: str, size: int = 50) -> list[SampleItem]:
+        """Random target items to label for `check_labels`."""
+        return list(self._list(SampleItem, _path("jobs", job_id, "sample"), size=size))
+
+    def check_labels(self, job_id: str, labels: Mapping[str, str]) -> LabelCheck:
+        """Adds true labels, by item id, and measures the model and the control on all so far."""
+        path = _path("jobs", job_id, "labels")
+        return self._call(LabelCheck, "PUT", path, json={"labels": dict(labels)})
+
+    def models(self) -> Iterator[Model]:
+        return self._list(Model, "/models", limit=PAGE_SIZE)
+
+    def model(self, model: str) -> Model:
+        return self._call(Model, "GET", _path("models", model))
+
+    def predict_texts(self, model: str, texts: Iterable[str]) -> list[Prediction]:
+        """`model` is an id or an alias. A prediction's id is its text's position, from 1."""
+        texts = [texts] if isinstance(texts, str) else list(texts)
+        predictions = self._predict(model, texts, _text_request)
+        for position, prediction in enumerate(predictions, 1):
+            prediction.id = str(position)
+        return predictions
+
+    def predict_images(self, model: str, paths: Iterable[StrPath]) -> list[Prediction]:
+        """`model` is an id or an alias. A prediction's id is its image's path."""
+        paths = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+        return self._predict(model, paths, _image_request)
+
+    def predict_dataset(self, model: str, dataset_id: str) -> Job:
+        """Queues a job that labels a whole dataset: `wait` for it, then read `predictions`."""
+        path = _path("models", model, "predictions")
+        return self._call(Job, "POST", path, json={"dataset": dataset_id})
+
+    def export(
+        self, model: str, destination: StrPath, format: Literal["bundle", "onnx"] = "bundle"
+    ) -> None:
+        self._download(_path("models", model, "export"), Path(destination), format=format)
+
+    def import_model(self, bundle: StrPath, on_progress: OnBytes | None = None) -> Model:
+        with ReportingFile(Path(bundle), on_progress) as file:
+            return self._call(Model, "POST", "/models", files={"file": ("bundle.zip", file)})
+
+    def aliases(self) -> Iterator[Alias]:
+        return self._list(Alias, "/aliases", limit=PAGE_SIZE)
+
+    def set_alias(self, name: str, model_id: str) -> Alias:
+        return self._call(Alias, "PUT", _path("aliases", name), json={"model": model_id})
+
+    def delete(self, kind: Literal["dataset", "job", "model", "alias"], name_or_id: str) -> None:
+        with self._send("DELETE", _path("aliases" if kind == "alias" else f"{kind}s", name_or_id)):
+            pass
+
+    def _predict(
+        self, model: str, items: list[Any], encode: Callable[[str, list[Any]], dict[str, Any]]
+    ) -> list[Prediction]:
+        predictions: list[Prediction] = []
+        for start in range(0, len(items), PREDICT_BATCH):
+            request = encode(model, items[start : start + PREDICT_BATCH])
+            try:
+                answer = self._json("POST", "/predict", **request)
+            except ServiceError as error:
+                if start:
+                    error.detail += f" (In the batch that starts at item {start + 1}.)"
+                    error.args = (error.detail,)
+                raise
+            # An alias may move between two batches: stay with the model that answered first.
+            model = answer["model"]
+            predictions += map(Prediction.model_validate, answer["predictions"])
+        return predictions
+
+    def _download(self, path: str, destination: Path, **params: str) -> None:
+        """A broken transfer leaves whatever was at `destination` as it was."""
+        with (
+            tempfile.TemporaryDirectory(dir=destination.parent, prefix=".adaptd-") as scratch,
+            self._send("GET", path, params=params) as response,
+        ):
+            partial = Path(scratch, destination.name)
+            with partial.open("wb") as file:
+                file.writelines(response.iter_bytes())
+            partial.replace(destination)
+
+    def _list(self, kind: type[Answer], path: str, **params: str | int) -> Iterator[Answer]:
+        while True:
+            page = self._json("GET", path, params=params)
+            yield from map(kind.model_validate, page["items"])
+            if page.get("next") is None:
+                return
+            params["cursor"] = page["next"]
+
+    def _call(self, kind: type[Answer], method: str, path: str, **request: Any) -> Answer:
+        return kind.model_validate(self._json(method, path, **request))
+
+    def _json(self, method: str, path: str, **request: Any) -> Any:
+        with self._send(method, path, **request) as response:
+            response.read()
+            if "json" not in response.headers.get("content-type", ""):
+                raise ServiceError(response)
+            return response.json()
+
+    @contextmanager
+    def _send(self, method: str, path: str, **request: Any) -> Iterator[httpx2.Response]:
+        """Repeats a request only when the service refused it and said when to come back."""
+        deadline = monotonic() + self._patience
+        try:
+            while True:
+                with self._http.stream(method, path, **request) as response:
+                    if response.is_success:
+                        yield response
+                        return
+                    response.read()
+                pause = response.headers.get("retry-after", "")
+                if not pause.isdigit() or monotonic() + int(pause) > deadline:
+                    raise ServiceError(response)
+                sleep(int(pause))
+        except httpx2.TransportError as error:
+            address = self._http.base_url.copy_with(userinfo=b"")
+            raise Unreachable(f"No answer from adaptd at {address}: {error}") from error
+
+
+def _path(*segments: str) -> str:
+    return "".join(f"/{quote(segment, safe='')}" for segment in segments)
+
+
+def _text_request(model: str, texts: list[str]) -> dict[str, Any]:
+    return {"json": {"model": model, "texts": texts}}
+
+
+def _image_request(model: str, paths: list[StrPath]) -> dict[str, Any]:
+    files = [("file", (printable(path), Path(path).read_bytes())) for path in paths]
+    return {"data": {"model": model}, "files": files}

@@ -1,0 +1,119 @@
+"""Everything an operator can set, as ADAPTD_* environment variables."""
+
+import json
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, field_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from adaptd.config.limits import GIB, MIB, DatasetLimits
+from adaptd.config.runtime import RuntimeSettings, ServingSettings
+
+PREFIX = "ADAPTD_"
+
+
+class Settings(BaseSettings, DatasetLimits, ServingSettings):
+    model_config = SettingsConfigDict(
+        env_prefix=PREFIX, env_ignore_empty=True, hide_input_in_errors=True
+    )
+
+    host: str = Field(default="127.0.0.1", description="Beyond loopback needs an API key")
+    port: int = Field(default=8000, ge=1, le=65535, description="Where the API listens")
+    api_key: SecretStr | None = Field(default=None, description="Sent as `Authorization: Bearer`")
+    allow_open_bind: bool = Field(
+        default=False, description="Bind beyond loopback without a key, as a container must"
+    )
+
+    data_dir: Path = Field(
+        default=Path("~/.adaptd"), description="Holds the embedded database, queue and files"
+    )
+    cache_dir: Path | None = Field(
+        default=None, description="Features, local copies and scratch; `DATA_DIR/cache` if unset"
+    )
+    database_url: SecretStr | None = Field(
+        default=None, description="`postgresql://…`; SQLite in the data folder if unset"
+    )
+    broker_url: SecretStr | None = Field(
+        default=None, description="`redis://…`; SQLite in the data folder if unset"
+    )
+    storage_url: str | None = Field(
+        default=None, description="`s3://bucket/prefix` or `file:///…`; `DATA_DIR/objects` if unset"
+    )
+    s3_endpoint: str | None = Field(default=None, description="For a server other than AWS")
+    s3_region: str = Field(default="us-east-1", description="The bucket's region")
+    s3_access_key_id: str | None = Field(default=None, description="Required with `s3://`")
+    s3_secret_access_key: SecretStr | None = Field(
+        default=None, description="Required with `s3://`"
+    )
+    local_copy_bytes: PositiveInt = Field(
+        default=20 * GIB, description="Disk for copies of datasets and models that live in S3"
+    )
+
+    max_upload_bytes: PositiveInt = Field(default=10 * GIB, description="Body of one upload")
+    max_json_bytes: PositiveInt = Field(default=32 * MIB, description="Body of a JSON request")
+    max_predict_bytes: PositiveInt = Field(
+        default=256 * MIB, description="Images in one `/predict` request"
+    )
+    max_predict_items: PositiveInt = Field(
+        default=1024, description="Texts or images in one `/predict` request"
+    )
+    predict_queue_bytes: PositiveInt = Field(
+        default=512 * MIB, description="Bodies that may wait for `/predict` before it answers 503"
+    )
+    max_queued_jobs: PositiveInt = Field(default=10_000, description="Jobs waiting for a worker")
+    max_job_seconds: PositiveFloat = Field(
+        default=48 * 3600, description="Run time of one attempt at a job"
+    )
+
+    lease_seconds: PositiveFloat = Field(
+        default=30, description="Silence after which a worker's job goes to another"
+    )
+    storage_outage_seconds: PositiveFloat = Field(
+        default=900, description="How long a worker waits for storage that does not answer"
+    )
+    sweep_seconds: PositiveFloat = Field(
+        default=2, description="How often each API looks for lost jobs and files to remove"
+    )
+    abandoned_seconds: PositiveFloat = Field(
+        default=6 * 3600, description="Age at which the files of an unfinished write are removed"
+    )
+    visibility_seconds: PositiveInt = Field(
+        default=3600, description="When Redis hands out a message again; harmless to a running job"
+    )
+    heartbeat_file: Path | None = Field(default=None, description="Touched by a live worker")
+    log_level: Literal["debug", "info", "warning", "error"] = Field(
+        default="info", description="Logs are JSON lines, or plain on a terminal"
+    )
+
+    @field_validator("data_dir", "cache_dir")
+    @classmethod
+    def _absolute(cls, folder: Path | None) -> Path | None:
+        return folder and folder.expanduser().resolve()
+
+    @property
+    def cache(self) -> Path:
+        return self.cache_dir or self.data_dir / "cache"
+
+    @property
+    def runtime(self) -> RuntimeSettings:
+        """The part that model code may see, which holds no secret."""
+        return RuntimeSettings(**self.model_dump(include=set(RuntimeSettings.model_fields)))
+
+    def as_environment(self) -> dict[str, str]:
+        """The variables that give another process these same settings."""
+        return {
+            f"{PREFIX}{name.upper()}": _as_variable(value)
+            for name in self.model_fields_set
+            if (value := getattr(self, name)) is not None
+        }
+
+
+def http_url(host: str, port: int) -> str:
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def _as_variable(value: object) -> str:
+    if isinstance(value, SecretStr):
+        return value.get_secret_value()
+    return json.dumps(value) if isinstance(value, list) else str(value)

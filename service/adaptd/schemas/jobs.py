@@ -1,0 +1,53 @@
+"""Jobs and their events, as they cross HTTP."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
+
+from adaptd.schemas.common import Notice
+
+Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+LIVE: tuple[Status, ...] = ("queued", "running")
+
+
+class JobProgress(BaseModel):
+    stage: str
+    fraction: float
+    eta_seconds: float | None
+
+
+class Job(BaseModel):
+    id: str
+    kind: Literal["adapt", "predict"]
+    status: Status
+    request: dict[str, Any] = Field(
+        description="The job request, with every default resolved once the job has run; "
+        "`{model, dataset}` for a bulk prediction"
+    )
+    progress: JobProgress
+    attempt: int = Field(description="How many times a worker has started it")
+    model_id: str | None
+    error: Notice | None
+    warnings: list[Notice]
+    created_at: datetime
+    started_at: datetime | None
+    finished_at: datetime | None
+
+
+def _optional() -> Any:
+    return Field(default=None, exclude_if=lambda value: value is None)
+
+
+class Event(BaseModel):
+    """Holds only the fields of its type."""
+
+    seq: int
+    at: datetime
+    type: Literal["stage", "losses", "warning", "status"]
+    stage: str | None = _optional()
+    step: int | None = _optional()
+    values: dict[str, float] | None = _optional()
+    code: str | None = _optional()
+    message: str | None = _optional()
+    status: Status | None = _optional()

@@ -1,0 +1,133 @@
+"""Answers concurrent predictions in shared batches, off the event loop.
+
+There is no timer: one thread runs whatever has arrived by the time it is free. A lone request
+starts at once, and batches grow by themselves under load.
+"""
+
+import asyncio
+import queue
+import threading
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import torch
+from torch import Tensor
+
+from adaptd.config.runtime import ServingSettings
+from adaptd.errors import Busy, UnreadableItem
+from adaptd.models.classifier import Classifier, Prediction
+from adaptd.models.frozen import run_frozen
+from adaptd.serving.model_cache import ModelCache
+
+
+@dataclass(eq=False)
+class _Request:
+    model: Classifier
+    contents: list[bytes]
+    answer: Future[list[Prediction]] = field(default_factory=Future)
+    rows: list[Prediction] = field(default_factory=list)
+
+
+class Predictor:
+    def __init__(self, options: ServingSettings, fetch_bundle: Callable[[str], Path]) -> None:
+        self._options = options
+        self._models = ModelCache(options, fetch_bundle)
+        self._loader = ThreadPoolExecutor(1, "model-loader")
+        self._arrivals: queue.SimpleQueue[_Request | None] = queue.SimpleQueue()
+        self._waiting_items = 0
+        self._thread = threading.Thread(target=self._serve, name="inference", daemon=True)
+        self._thread.start()
+
+    async def predict(self, model_id: str, contents: list[bytes]) -> list[Prediction]:
+        crowded = self._waiting_items + len(contents) > self._options.predict_queue_items
+        if crowded and self._waiting_items:
+            raise Busy("Too many predictions are waiting. Try again shortly.")
+        self._waiting_items += len(contents)
+        try:
+            model = self._models.peek(model_id)
+            if model is None:
+                loading = self._loader.submit(self._load, model_id)
+                model = await asyncio.wrap_future(loading)
+            request = _Request(model, contents)
+            self._arrivals.put(request)
+            return await asyncio.wrap_future(request.answer)
+        finally:
+            self._waiting_items -= len(contents)
+
+    def forget(self, model_id: str) -> None:
+        self._models.forget(model_id)
+
+    def close(self) -> None:
+        self._loader.shutdown(cancel_futures=True)
+        self._arrivals.put(None)
+        self._thread.join()
+
+    def _load(self, model_id: str) -> Classifier:
+        # On a thread that ends. One that lived on would keep its OpenMP threads, and with more
+        # of those than cores, the inference thread's own sleep between operations: half the speed.
+        with ThreadPoolExecutor(1) as passing:
+            return passing.submit(self._models.load, model_id).result()
+
+    def _serve(self) -> None:
+        waiting: deque[_Request] = deque()
+        while self._admit(waiting):
+            if waiting:
+                _run_turn(waiting)
+
+    def _admit(self, waiting: deque[_Request]) -> bool:
+        """Moves arrivals into the line, sleeping if there is no work. False once closed."""
+        while not (waiting and self._arrivals.empty()):
+            request = self._arrivals.get()
+            if request is None:
+                return False
+            if request.answer.set_running_or_notify_cancel():
+                waiting.append(request)
+        return True
+
+
+@torch.inference_mode()
+def _run_turn(waiting: deque[_Request]) -> None:
+    """Runs the oldest request, and with it those that have the same frozen prefix."""
+    first = waiting[0].model
+    hardware = first.encoder.hardware
+    capacity = hardware.turn_items(first.manifest.modality)
+    turn: dict[_Request, list[Tensor]] = {}
+    for request in list(waiting):
+        same_prefix = len(request.model.prefix) == len(first.prefix)
+        if capacity and request.model.encoder is first.encoder and same_prefix:
+            waiting.remove(request)
+            if inputs := _read_next(request, capacity):
+                turn[request] = inputs
+                capacity -= len(inputs)
+    try:
+        owners = [request for request, items in turn.items() for _ in items]
+        inputs = [item for items in turn.values() for item in items]
+        at_cut = run_frozen(first.prefix, inputs, hardware)
+        for model in {request.model for request in turn}:
+            mine = [position for position, owner in enumerate(owners) if owner.model is model]
+            for position, row in zip(mine, model.finish([at_cut[p] for p in mine]), strict=True):
+                owners[position].rows.append(row)
+    except Exception as error:
+        for request in turn:
+            request.answer.set_exception(error)
+        return
+    for request in turn:
+        if len(request.rows) == len(request.contents):
+            request.answer.set_result(request.rows)
+        else:
+            waiting.append(request)  # behind the others, so that a long request holds up nobody
+
+
+def _read_next(request: _Request, count: int) -> list[Tensor]:
+    """The request's next inputs; none if it fails, which must not fail its neighbours."""
+    done = len(request.rows)
+    try:
+        return request.model.encoder.read(request.contents[done : done + count])
+    except Exception as error:
+        if isinstance(error, UnreadableItem):
+            error.position += done
+        request.answer.set_exception(error)
+        return []

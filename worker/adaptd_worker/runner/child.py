@@ -1,0 +1,144 @@
+"""The process in which one job runs.
+
+It is forked from a server that has imported the jobs and done nothing else. So the worker never
+loads torch, a job pays for no import and frees its memory when it ends, and a crash is a status.
+"""
+
+import multiprocessing
+import os
+import signal
+import threading
+from contextlib import suppress
+from dataclasses import dataclass
+from multiprocessing import forkserver
+from multiprocessing.connection import Connection, wait
+from typing import Any, Self, cast
+
+import structlog
+
+from adaptd.config.logs import configure_logging
+from adaptd.config.settings import Settings
+from adaptd.errors import AdaptdError
+from adaptd.store.disk import is_disk_full
+from adaptd_worker.jobs.orders import PredictOrder, TrainOrder
+from adaptd_worker.progress.events import Event
+
+log = structlog.get_logger(__name__)
+
+_CONTEXT = multiprocessing.get_context("forkserver")
+
+
+@dataclass(frozen=True)
+class Done:
+    request: dict[str, Any] | None  # of an adaptation, with every default resolved
+
+
+@dataclass(frozen=True)
+class Failed:
+    code: str
+    message: str
+
+
+@dataclass(frozen=True)
+class Crashed:
+    """Not the job's own verdict, so another attempt may well succeed."""
+
+    cause: str
+
+
+Ending = Done | Failed | Crashed
+
+
+def start_fork_server() -> None:
+    # Where pandas is installed, pyarrow imports it on first use, which would be in every job.
+    _CONTEXT.set_forkserver_preload(
+        ["adaptd_worker.jobs.adapt", "adaptd_worker.jobs.predict", "pandas", __name__]
+    )
+    forkserver.ensure_running()
+
+
+def as_failure(error: Exception) -> Failed | None:
+    """For the errors that a user or an operator can act on."""
+    if isinstance(error, AdaptdError):
+        return Failed(error.code, error.detail)
+    if is_disk_full(error):
+        return Failed("disk_full", "The worker's disk is full. Free some, then post the job again.")
+    return None
+
+
+class Child:
+    def __init__(self, order: TrainOrder | PredictOrder, settings: Settings) -> None:
+        self._inbox, outbox = _CONTEXT.Pipe(duplex=False)
+        log_context = structlog.contextvars.get_contextvars()
+        self._process = _CONTEXT.Process(target=_main, args=(order, outbox, settings, log_context))
+        with outbox:
+            self._process.start()
+        self._pid = cast(int, self._process.pid)
+        log.info("job process started", pid=self._pid)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        # Its group holds its data loaders. By id too, in case it has no group yet.
+        for kill in (os.killpg, os.kill):
+            with suppress(ProcessLookupError, PermissionError):
+                kill(self._pid, signal.SIGKILL)
+        self._process.join()
+        self._process.close()
+        self._inbox.close()
+
+    def receive(self, timeout: float) -> Event | Ending | None:
+        if not wait([self._inbox, self._process.sentinel], timeout):
+            return None
+        with suppress(EOFError, OSError):
+            if self._inbox.poll():
+                return self._inbox.recv()
+        self._process.join(5)
+        status = self._process.exitcode
+        if status == -signal.SIGKILL:
+            return Crashed(
+                "its process was killed, which usually means too little memory (lower "
+                "params.batch_size or trainable_blocks, or choose a smaller backbone)"
+            )
+        return Crashed(f"its process ended with status {status}")
+
+
+def _main(
+    order: TrainOrder | PredictOrder,
+    outbox: Connection,
+    settings: Settings,
+    log_context: dict[str, Any],
+) -> None:
+    os.setpgid(0, 0)
+    os.nice(10)  # an API on the same machine stays quick
+    threading.Thread(target=_die_with_worker, daemon=True).start()
+    configure_logging(settings)
+    structlog.contextvars.bind_contextvars(**log_context)
+    sending = threading.Lock()
+
+    def emit(message: Event | Ending) -> None:
+        with sending:
+            outbox.send(message)
+
+    try:
+        from adaptd_worker.jobs.adapt import adapt
+        from adaptd_worker.jobs.predict import predict
+
+        if isinstance(order, TrainOrder):
+            emit(Done(adapt(order, emit)))
+        else:
+            predict(order, emit)
+            emit(Done(None))
+    except Exception as error:
+        if not (failure := as_failure(error)):
+            log.exception("the job raised")
+            message = f"An unexpected {type(error).__name__}. The worker's log has the details."
+            failure = Failed("internal_error", message)
+        emit(failure)
+
+
+def _die_with_worker() -> None:
+    if worker := multiprocessing.parent_process():
+        worker.join()
+        os.killpg(0, signal.SIGKILL)

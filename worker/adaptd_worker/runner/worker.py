@@ -1,0 +1,105 @@
+"""The Celery worker: takes job ids from the broker, one at a time, and claims them."""
+
+import os
+import shutil
+import signal
+import sys
+import threading
+import warnings
+from contextlib import suppress
+from multiprocessing.util import get_temp_dir
+
+import structlog
+from celery import signals
+from celery.exceptions import SecurityWarning
+
+from adaptd.config.logs import configure_logging
+from adaptd.config.settings import Settings
+from adaptd.store import states, workers
+from adaptd.store.backends import Store
+from adaptd.store.database import UNAVAILABLE, new_id
+from adaptd.store.queue import RUN_JOB
+from adaptd.store.sweeper import repeating, sweeping_disk
+from adaptd_worker.runner.supervisor import Supervisor
+
+log = structlog.get_logger(__name__)
+
+_HEARTBEAT_SECONDS = 10
+
+
+class Worker:
+    def __init__(self, settings: Settings) -> None:
+        configure_logging(settings)
+        self._store = Store(settings)
+        self._id = new_id("worker")
+        self._stopping = threading.Event()
+        self._busy = threading.Lock()
+
+    def run(self, *, until_input_closes: bool) -> int:
+        """Returns the exit status."""
+        store = self._store
+        celery = store.queue.celery
+
+        @celery.task(name=RUN_JOB, shared=False)
+        def run_job(job_id: str) -> None:
+            self._run_job(job_id)
+
+        # A receiver of this signal stops Celery from setting up logging of its own.
+        signals.setup_logging.connect(lambda **_: None, weak=False)
+        signals.worker_shutting_down.connect(lambda **_: self._stopping.set(), weak=False)
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # until Celery installs its own
+        # On SIGHUP Celery would wait for the job and then run `sys.argv` as a script.
+        hang_up = signal.getsignal(signal.SIGHUP)
+        signals.worker_ready.connect(lambda **_: signal.signal(signal.SIGHUP, hang_up), weak=False)
+        # Celery warns of root because of pickle, which this worker does not accept.
+        warnings.filterwarnings("ignore", category=SecurityWarning)
+        if until_input_closes:
+            threading.Thread(target=self._exit_when_input_closes, daemon=True).start()
+        log.info("worker started", worker_id=self._id, pid=os.getpid())
+        beat_seconds = min(_HEARTBEAT_SECONDS, store.settings.lease_seconds / 3)
+        try:
+            with repeating(self._beat, beat_seconds), sweeping_disk(store):
+                worker = celery.Worker(
+                    pool="solo",
+                    concurrency=1,
+                    quiet=True,
+                    without_gossip=True,
+                    without_mingle=True,
+                    without_heartbeat=True,
+                )
+                worker.start()
+                return worker.exitcode or 0
+        finally:
+            self._check_out()
+
+    def _run_job(self, job_id: str) -> None:
+        """Whatever goes wrong here, the sweeper brings the job back."""
+        with self._busy, structlog.contextvars.bound_contextvars(job_id=job_id):
+            # On a polling transport, a stopping worker takes one more message.
+            if self._stopping.is_set():
+                return
+            try:
+                if attempt := states.claim(self._store, job_id):
+                    Supervisor(self._store, attempt, self._stopping).run()
+                else:
+                    log.info("message dropped: the job is not queued")
+            except UNAVAILABLE as error:
+                log.warning("the database is unavailable", cause=str(error).partition("\n")[0])
+
+    def _beat(self) -> None:
+        if heartbeat_file := self._store.settings.heartbeat_file:
+            heartbeat_file.touch()
+        workers.check_in(self._store, self._id)
+
+    def _check_out(self) -> None:
+        with suppress(*UNAVAILABLE):
+            workers.check_out(self._store, self._id)
+
+    def _exit_when_input_closes(self) -> None:
+        os.read(sys.stdin.fileno(), 1)
+        self._stopping.set()
+        # Celery would take two more polling rounds to notice.
+        with self._busy:
+            self._check_out()
+            shutil.rmtree(get_temp_dir(), ignore_errors=True)  # it holds the fork server's socket
+            os._exit(0)

@@ -1,0 +1,47 @@
+"""Puts together what a method trains, at the job's depth."""
+
+from dataclasses import replace
+from typing import Any
+
+import torch
+
+from adaptd.catalog.options import TrainingOptions
+from adaptd.models.encoder import Encoder
+from adaptd.models.head import Head
+from adaptd.models.manifest import HeadShape, ImagePreprocessing
+from adaptd.models.parts import Segment
+from adaptd_worker.features.domains import Domains
+from adaptd_worker.features.encoded import Encoded
+from adaptd_worker.linear.model import LinearModel
+from adaptd_worker.training.augmentation import with_margin
+from adaptd_worker.training.domain import Domain
+from adaptd_worker.training.network import Network
+from adaptd_worker.training.stage import Task
+
+
+def new_head(options: TrainingOptions, control: LinearModel, seed: int) -> Head:
+    torch.manual_seed(seed)
+    classes, width = control.weight.shape
+    head = Head(HeadShape(width=width, neck=options.neck, neck_width=options.neck_width), classes)
+    if options.neck == "adapter":
+        head.start_from(control.center, control.weight, control.bias)
+    return head
+
+
+def make_task(
+    tail: Segment, head: Head, domains: Domains, options: TrainingOptions, seed: int
+) -> Task[Any]:
+    features, hardware = domains.features, domains.encoder.hardware
+    source, target = (
+        Domain(pooled, at_cut, _uncropped(at_cut) if options.augment else None)
+        for pooled, at_cut in ((features.source, domains.source), (features.target, domains.target))
+    )
+    labels = features.labels.to(hardware.device)
+    return Task(Network(tail, head, hardware), source, labels, target, options, seed)
+
+
+def _uncropped(encoded: Encoded) -> Encoded:
+    plain = encoded.encoder
+    assert isinstance(plain.preprocessing, ImagePreprocessing)
+    encoder = Encoder(plain.backbone, with_margin(plain.preprocessing), plain.hardware)
+    return replace(encoded, encoder=encoder, depth="all")
