@@ -17,7 +17,8 @@ class PredictRequest(Strict):
 class Prediction(BaseModel):
     id: str = Field(description="The file's name, or the text's position from 1")
     label: str
-    confidence: float
+    confidence: float = Field(description="The probability that `label` is right")
+    unknown: bool = Field(False, description="The item more likely belongs to no class")
     probabilities: dict[str, float]
 
 

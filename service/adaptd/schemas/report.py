@@ -11,6 +11,9 @@ COVERAGE = 0.9
 Z_SCORE = NormalDist().inv_cdf((1 + COVERAGE) / 2)
 
 Verdict = Literal["adapted", "source_only"]
+Level = Literal["none", "small", "moderate", "large"]
+
+NO_CLASS = "(none of these)"  # the label of an item that belongs to no class
 
 
 class Interval(BaseModel):
@@ -28,7 +31,7 @@ class Candidate(BaseModel):
 
 
 class Shift(BaseModel):
-    level: Literal["none", "small", "moderate", "large"]
+    level: Level
     separability: float = Field(
         description="How well a linear rule tells the domains apart: 0 not at all, 1 perfectly."
     )
@@ -59,10 +62,53 @@ class Item(BaseModel):
     id: str
     label: str
     confidence: float
+    unknown: bool = False
+
+
+class UnknownGroup(BaseModel):
+    """Unknown items that resemble each other, and may be a class that the source lacks."""
+
+    count: int
+    items: list[Item] = Field(description="The most typical of them first.")
+
+
+class Automation(BaseModel):
+    """What passes when items are routed by their confidence."""
+
+    threshold: float
+    share: float = Field(description="Of the items, those at or above the threshold.")
+    precision: Interval = Field(description="How many of those have the right label.")
+
+
+class Drift(BaseModel):
+    """How a batch differs from the target that its model was adapted to."""
+
+    level: Level
+    cause: Literal["none", "class_mix", "content"] = Field(
+        description="`class_mix`: the same kinds of item in other shares. `content`: new kinds."
+    )
+    class_mix_change: float = Field(
+        description="Share of the items that would have to change class, beyond chance."
+    )
+    content_change: float = Field(
+        description="Share of the items that are unlike the target's, beyond chance."
+    )
+
+
+class Comparison(BaseModel):
+    """A refined or refreshed model and its parent, on the same items and labels."""
+
+    parent: str = Field(description="The parent model's id.")
+    changed_share: float = Field(description="Items that get another answer.")
+    accuracy: Interval
+    parent_accuracy: Interval
+    measured_on: int = Field(description="Random labels behind both figures; 0 if estimated.")
+    switch: bool = Field(description="Whether the evidence favours the new model.")
+    reason: str
 
 
 class Unfamiliar(BaseModel):
-    """Target items unlike any source class."""
+    """Target items flagged `unknown`."""
 
     count: int
     items: list[Item] = Field(description="The most unfamiliar of them first.")
@@ -102,10 +148,19 @@ class Measured(BaseModel):
 
 
 class Report(BaseModel):
-    format_version: int = 1
+    format_version: int = 2
     verdict: Verdict
-    reason: str
+    needs_labels: bool = Field(
+        False, description="The model should not be used before someone labels a sample."
+    )
+    reason: str = Field(description="With `needs_labels`, its first line says why.")
     estimated_accuracy: Interval
+    unknown_share: Interval | None = Field(None, description="Null in a report of format 1.")
+    unknown_groups: list[UnknownGroup] = []
+    automation: list[Automation] = []
+    taught: int = Field(0, description="Target labels that the model learned from.")
+    comparison: Comparison | None = Field(None, description="Only for a model with a parent.")
+    drift: Drift | None = Field(None, description="Only for a bulk prediction.")
     candidates: list[Candidate]
     class_mix: dict[str, float] = Field(description="Estimated share of each class in the target.")
     source_class_mix: dict[str, float]
