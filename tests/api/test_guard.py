@@ -1,3 +1,4 @@
+import re
 import socket
 from urllib.parse import urlsplit
 
@@ -26,16 +27,25 @@ def status_without_sending_the_body(stack, length, *headers):
 
 
 @pytest.mark.parametrize("key", [None, "wrong", KEY[:-1], KEY + "x"])
-def test_only_health_checks_and_the_page_need_no_key(guarded, key):
+def test_only_health_checks_and_the_pages_need_no_key(guarded, key):
     routes = guarded.api.read("/openapi.json")["paths"]
     with Api(guarded.url, key) as stranger:
-        for path in [*routes.keys() - {"/healthz", "/readyz"}, "/docs", "/openapi.json"]:
-            for method in routes.get(path, ["get"]):
+        for path in routes.keys() - {"/healthz", "/readyz"}:
+            for method in routes[path]:
                 refused(stranger.request(method, path), 401, "unauthorized")
         assert stranger.get("/healthz").is_success
         assert stranger.get("/").is_success
         assert "no worker" in refused(stranger.get("/readyz"), 503, "not_ready")
         assert stranger.get("/static/%2e%2e/routes.py").status_code == 404
+
+
+def test_the_docs_page_loads_without_the_key_and_asks_for_it(guarded):
+    with Api(guarded.url) as stranger:
+        addresses = re.findall(r'(?:src|href)="([^"]+)"', stranger.get("/docs").text)
+        assert {stranger.get(address).status_code for address in addresses} == {200}
+        document = stranger.read("/openapi.json")
+    ((name,),) = document["security"]
+    assert document["components"]["securitySchemes"][name]["scheme"] == "bearer"
 
 
 def test_key_and_size_are_checked_before_the_body_is_read(guarded):

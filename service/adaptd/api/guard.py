@@ -2,6 +2,7 @@
 
 import hmac
 import re
+from typing import Any
 
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
@@ -14,8 +15,8 @@ from adaptd.config.settings import Settings
 from adaptd.errors import LimitExceeded
 
 _HOST = re.compile(r"\[([^]]+)](?::\d+)?|([^:]+)(?::\d+)?")
-# The page and its files hold no user data, and must load in order to ask for the key.
-_KEYLESS = re.compile(r"/|/healthz|/readyz|/static/.*")
+# The two pages and their files hold no user data, and must load in order to ask for the key.
+_KEYLESS = re.compile(r"/|/healthz|/readyz|/docs|/openapi\.json|/static(-offline-docs)?/.*")
 _FORM_LIMITS = {
     "/datasets": "max_upload_bytes",
     "/jobs": "max_upload_bytes",
@@ -51,6 +52,13 @@ class Guard:
 
 def is_form(content_type: str) -> bool:
     return content_type.lower().startswith("multipart/form-data")
+
+
+def with_key_required(openapi: dict[str, Any]) -> dict[str, Any]:
+    """Declares what the guard asks for, which gives `/docs` its Authorize button."""
+    scheme = {"type": "http", "scheme": "bearer", "description": "The service's ADAPTD_API_KEY"}
+    components = openapi["components"] | {"securitySchemes": {"key": scheme}}
+    return openapi | {"components": components, "security": [{"key": []}]}
 
 
 def _check_key(key: bytes, headers: dict[bytes, bytes], path: str) -> Response | None:

@@ -1,22 +1,25 @@
 """Models, their aliases, and moving them between services."""
 
 import os
+import re
 import threading
 from collections.abc import Iterator
 from typing import BinaryIO, Literal
+from urllib.parse import quote
 
 from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
+from pydantic import Field
 
 from adaptd.api.bodies import describe_body
 from adaptd.api.dependencies import Cursor, Limit, TheStore
 from adaptd.api.forms import form_on_disk
 from adaptd.catalog.hub import check_allowed
 from adaptd.errors import InvalidInput
-from adaptd.schemas.common import Page
+from adaptd.schemas.common import Page, Strict
 from adaptd.schemas.models import Alias, AliasRequest, Model
-from adaptd.store import aliases, models
+from adaptd.store import aliases, models, names
 from adaptd.store.backends import Store
 
 router = APIRouter(tags=["models"])
@@ -24,6 +27,10 @@ router = APIRouter(tags=["models"])
 _CHUNK_BYTES = 1024**2
 # Each loads a whole model, and torch's exporter is not thread-safe.
 _ONE_AT_A_TIME = threading.Lock()
+
+
+class ModelChanges(Strict):
+    name: str = Field(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f]*$")
 
 
 @router.get("/models")
@@ -49,6 +56,11 @@ def get_model(store: TheStore, model: str) -> Model:
     return models.get(store, model)
 
 
+@router.patch("/models/{model}")
+def rename_model(store: TheStore, model: str, body: ModelChanges) -> Model:
+    return names.rename_model(store, model, body.name)
+
+
 @router.delete("/models/{model}", status_code=204)
 def delete_model(request: Request, store: TheStore, model: str) -> None:
     models.delete(store, model)
@@ -63,14 +75,14 @@ def delete_model(request: Request, store: TheStore, model: str) -> None:
 def export_model(
     store: TheStore, model: str, format: Literal["bundle", "onnx"] = "bundle"
 ) -> StreamingResponse:
-    model_id = models.resolve(store, model)[0]
-    with _ONE_AT_A_TIME, models.folder(store, model_id) as bundle, store.disk.scratch() as scratch:
+    found = models.get(store, model)
+    with _ONE_AT_A_TIME, models.folder(store, found.id) as bundle, store.disk.scratch() as scratch:
         from adaptd.models import export  # loads torch
 
         export.export_model(bundle, format, scratch / "model.zip", store.settings.runtime)
         archive = (scratch / "model.zip").open("rb")  # stays readable once its folder is gone
     headers = {
-        "Content-Disposition": f'attachment; filename="{model_id}-{format}.zip"',
+        "Content-Disposition": _attachment(found, f"-{format}.zip"),
         "Content-Length": str(os.fstat(archive.fileno()).st_size),
     }
     return StreamingResponse(_chunks(archive), media_type="application/zip", headers=headers)
@@ -110,6 +122,15 @@ def _import(store: Store, archive: BinaryIO) -> Model:
         ):
             models.publish(connection, model)
     return model
+
+
+def _attachment(model: Model, suffix: str) -> str:
+    """Named after the model, in its letters and digits alone. RFC 6266 has the two forms."""
+    # Fifty characters of four bytes each still make a file name.
+    stem = "-".join(re.findall(r"\w+", (model.name or "")[:50])) or model.id
+    if stem.isascii():
+        return f'attachment; filename="{stem}{suffix}"'
+    return f"attachment; filename=\"{model.id}{suffix}\"; filename*=UTF-8''{quote(stem)}{suffix}"
 
 
 def _chunks(file: BinaryIO) -> Iterator[bytes]:

@@ -1,10 +1,14 @@
 """What the service offers, and how it is doing."""
 
-from fastapi import APIRouter, Response
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from fastapi import APIRouter, FastAPI, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, REGISTRY, generate_latest
 
 from adaptd.api.dependencies import TheStore
+from adaptd.api.guard import with_key_required
 from adaptd.api.metrics import JobMetrics
 from adaptd.catalog.backbones import BackboneInfo, describe_backbones
 from adaptd.catalog.methods import MethodInfo, describe_methods
@@ -13,7 +17,16 @@ from adaptd.schemas.common import Page
 from adaptd.store import workers
 from adaptd.store.database import UNAVAILABLE
 
-router = APIRouter(tags=["system"])
+
+@asynccontextmanager
+async def _document_the_key(app: FastAPI) -> AsyncIterator[None]:
+    if app.state.store.settings.api_key:
+        describe = app.openapi
+        app.openapi = lambda: with_key_required(describe())  # type: ignore[method-assign]
+    yield
+
+
+router = APIRouter(tags=["system"], lifespan=_document_the_key)
 
 
 @router.get("/methods")

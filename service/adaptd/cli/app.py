@@ -3,11 +3,12 @@
 import json
 import signal
 import sys
+from importlib import import_module
+from importlib.util import find_spec
 from typing import Any, NoReturn
 
 import click
 
-from adaptd.cli import jobs, models, run, servers, stored
 from adaptd.cli.connection import JSON_MODE
 from adaptd.errors import AdaptdError
 
@@ -55,7 +56,9 @@ def main() -> None:
     """
 
 
-for module in (run, jobs, models, stored, servers):
-    for command in vars(module).values():
+for name in ("run", "jobs", "labels", "models", "stored", "servers"):
+    if not find_spec(f"adaptd.cli.{name}"):
+        continue
+    for command in vars(import_module(f"adaptd.cli.{name}")).values():
         if isinstance(command, click.Command):
             main.add_command(command)
