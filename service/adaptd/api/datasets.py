@@ -31,10 +31,20 @@ class ColumnFields(Strict):
     text_column: Line | None = None
     label_column: Line | None = None
     id_column: Line | None = None
+    encoding: Line | None = None
+    sheet: Line | None = None
+    exact_labels: bool = False
 
     @property
     def columns(self) -> Columns:
-        return Columns(self.text_column, self.label_column, self.id_column)
+        return Columns(
+            text=self.text_column,
+            label=self.label_column,
+            id=self.id_column,
+            encoding=self.encoding,
+            sheet=self.sheet,
+            exact_labels=self.exact_labels,
+        )
 
 
 class UploadFields(ColumnFields):

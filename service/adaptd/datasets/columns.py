@@ -36,11 +36,17 @@ _NUMBER_OR_DATE = re.compile(r"[\d\s.,:/+TZ-]*")
 
 @dataclass(frozen=True)
 class Columns:
-    """The user's choice, each a name or a position from 1. `none` turns off a label or an id."""
+    """The options of an upload.
+
+    A column or a sheet is a name or a position from 1. `none` turns off a label or an id.
+    """
 
     text: str | None = None
     label: str | None = None
     id: str | None = None
+    encoding: str | None = None
+    sheet: str | None = None
+    exact_labels: bool = False  # Spellings that differ in case are a class each.
 
     @property
     def wants_no_label(self) -> bool:

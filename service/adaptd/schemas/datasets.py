@@ -24,6 +24,10 @@ class DatasetSummary(BaseModel):
     classes: dict[str, int] = Field(description="Usable items in each class")
     warnings: list[Notice]
     columns: ColumnChoice | None = Field(description="For the first table, if there was one")
+    available_columns: list[str] = Field(default=[], description="All the columns of that table")
+    encoding: str | None = Field(default=None, description="In which text was read, if any was")
+    sheet: str | None = Field(default=None, description="The workbook's sheet that was read")
+    sheets: list[str] = Field(default=[], description="The workbook's visible sheets with data")
 
 
 class Dataset(DatasetSummary):

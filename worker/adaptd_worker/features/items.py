@@ -12,7 +12,7 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from adaptd.datasets.spellings import label_key, merge_spellings
+from adaptd.datasets.spellings import label_key, pool_classes
 from adaptd.datasets.stored import StoredDataset, read_labels
 from adaptd.errors import InvalidInput
 
@@ -60,17 +60,19 @@ class Source:
 
     @classmethod
     def pool(cls, folders: Sequence[Path]) -> "Source":
-        labelled, total = [], 0
+        labelled, counts, total = [], [], 0
         for folder in folders:
             dataset, labels = StoredDataset(folder), read_labels(folder)
             total += len(dataset)
-            labelled += [
+            usable = [
                 (digest, label, (dataset, index))
                 for index, (digest, label) in enumerate(zip(dataset.digests, labels, strict=True))
                 if digest is not None and label is not None
             ]
-        class_of = merge_spellings(Counter(label for _, label, _ in labelled))
-        classes = sorted(set(class_of.values()), key=label_key)
+            labelled += usable
+            counts.append(Counter(label for _, label, _ in usable))
+        class_of = pool_classes(counts)
+        classes = sorted(set(class_of.values()), key=lambda name: (label_key(name), name))
         if len(classes) < 2:
             raise InvalidInput("The source needs readable, labelled items of at least two classes.")
         position = {name: index for index, name in enumerate(classes)}
