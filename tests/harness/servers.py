@@ -71,10 +71,10 @@ def fresh_database(server_url):
 class Redis(Process):
     """Keeps nothing, as in the compose file: a restart empties the queue."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, *options):
         self._port = free_port()
         self.url = f"redis://127.0.0.1:{self._port}/0"
-        command = [program("redis-server"), "--bind", "127.0.0.1", "--port", self._port]
+        command = [program("redis-server"), "--bind", "127.0.0.1", "--port", self._port, *options]
         super().__init__([*command, "--save", "", "--dir", folder], folder / "redis.log")
 
     def is_ready(self):

@@ -1,13 +1,16 @@
 """The broker. It carries job ids and nothing else, so it may lose or repeat any message."""
 
+import ssl
 from collections.abc import Iterable
 from typing import Any
 
 import structlog
 from celery import Celery
 from kombu.transport import sqlalchemy as sql_transport
+from kombu.utils.url import parse_url
 
 from adaptd.config.settings import Settings
+from adaptd.errors import InvalidInput
 
 log = structlog.get_logger(__name__)
 
@@ -38,6 +41,7 @@ class Queue:
             broker_read_url=url,
             broker_write_url=url,
             broker_transport_options=options,
+            broker_use_ssl=_tls_options(url),
             broker_connection_max_retries=None,
             broker_channel_error_retry=True,  # such as a Redis that a failover made read-only
             accept_content=["json"],
@@ -71,3 +75,12 @@ class Queue:
     def purge(self) -> None:
         with self.celery.pool.acquire(block=True) as connection:
             connection.default_channel.queue_purge(_QUEUE)
+
+
+def _tls_options(url: str) -> dict[str, Any] | None:
+    """Left alone, kombu checks no certificate. The URL's own `ssl_` options replace these."""
+    if not url.startswith("rediss:"):
+        return None
+    if parse_url(url).get("ssl", {}).get("ssl_cert_reqs", ssl.CERT_REQUIRED) is None:
+        raise InvalidInput("ADAPTD_BROKER_URL: ssl_cert_reqs must be required, optional or none.")
+    return {"ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_check_hostname": True}
