@@ -1,5 +1,6 @@
 import asyncio
 import socket
+from contextlib import ExitStack
 from urllib.parse import urlsplit
 
 import pytest
@@ -7,6 +8,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
 from adaptd.api import admission
+from adaptd.errors import Busy
 from tests.api.conftest import KEY, LIMITS
 from tests.harness.api import ok, refused
 from tests.harness.processes import wait_until
@@ -36,6 +38,25 @@ def test_bodies_past_the_shared_budget_are_pushed_back_until_there_is_room(guard
         assert answer.headers["retry-after"] == "1"
     refused(small, 404, "not_found")
     wait_until(lambda: post(content=large).status_code == 404, "room")
+
+
+def test_large_bodies_leave_room_for_small_ones():
+    shared = admission.Admission(1000)
+
+    def hold(stack, size):
+        async def receive():
+            return {"type": "http.request", "body": bytes(size)}
+
+        request = Request({"type": "http", "headers": []}, receive)
+        return asyncio.run(stack.enter_context(shared.admit(request)).body())
+
+    with ExitStack() as stack:
+        hold(stack, 800)
+        with pytest.raises(Busy):
+            hold(stack, 200)
+        assert all(hold(stack, 5) for _ in range(40))
+        with pytest.raises(Busy):
+            hold(stack, 5)
 
 
 def test_a_body_that_stops_arriving_is_given_up(monkeypatch):

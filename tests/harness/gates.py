@@ -2,7 +2,8 @@
 
 A stage's name holds the training process as it enters that stage, and `checkpoint` once it has
 written one. `storing-models`, `storing-jobs` and `storing-datasets` hold the worker or the API
-between storing the first file of that kind and the commit.
+between storing the first file of that kind and the commit. `exporting` holds one thread of the API
+in the middle of an export.
 """
 
 import os

@@ -1,4 +1,6 @@
 import asyncio
+import threading
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -7,7 +9,8 @@ from adaptd.config.runtime import ServingSettings
 from adaptd.errors import Busy, UnreadableItem
 from adaptd.serving.model_cache import ModelCache
 from adaptd.serving.predictor import Predictor
-from tests.harness.jobs import contents
+from tests.harness.jobs import MINILM, contents
+from tests.harness.processes import PATIENCE_SECONDS
 
 
 def bundles(trained):
@@ -49,6 +52,31 @@ def test_an_unreadable_image_fails_its_own_request_and_no_other(trained):
 def test_a_full_queue_refuses_the_requests_that_do_not_fit(trained):
     answers = ask(trained, [("text", [b"soup", b"tennis"])] * 5, predict_queue_items=6)
     assert [isinstance(answer, Busy) for answer in answers] == [False] * 3 + [True] * 2
+
+
+def test_a_request_that_fills_the_queue_and_small_ones_do_not_shut_each_other_out(trained):
+    large, small = ("text", [b"soup"] * 1024), ("text", [b"tennis"])
+    answers = ask(trained, [small, large, large, *[small] * 20])
+    assert [isinstance(answer, Busy) for answer in answers] == [False, False, True] + [False] * 20
+
+
+def test_a_model_whose_backbone_is_downloading_holds_up_no_other(trained, monkeypatch):
+    downloaded = threading.Event()
+
+    def fetch(name, *_, **__):
+        assert name == MINILM or downloaded.wait(PATIENCE_SECONDS)
+
+    async def overtake():
+        slow = asyncio.create_task(predictor.predict("image", contents(trained["image"][1])[:1]))
+        await asyncio.sleep(0)
+        await predictor.predict("text", [b"soup"])
+        assert not slow.done()
+        downloaded.set()
+        await slow
+
+    monkeypatch.setattr("adaptd.serving.predictor.fetch_backbone", fetch)
+    with closing(Predictor(ServingSettings(), bundles(trained))) as predictor:
+        asyncio.run(overtake())
 
 
 def test_models_on_one_backbone_share_it(trained):

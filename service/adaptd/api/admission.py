@@ -12,6 +12,8 @@ from adaptd.errors import Busy
 
 # A caller that vanished halfway must not keep its share for ever.
 SILENCE_SECONDS = 60
+# Shares of the budget: what counts as a small body, and the part that larger ones must leave free.
+_SMALL, _KEPT_FOR_SMALL = 1 / 128, 1 / 8
 
 
 class Admission:
@@ -26,7 +28,9 @@ class Admission:
         own = 0
 
         def refuse_unless_room_for(more: int) -> None:
-            if self._held > own and self._held + more > self._max_bytes:
+            is_small = own + more <= _SMALL * self._max_bytes
+            limit = self._max_bytes * (1 if is_small else 1 - _KEPT_FOR_SMALL)
+            if self._held > own and self._held + more > limit:
                 raise Busy("Too many predictions are waiting. Try again shortly.")
 
         async def receive() -> Message:

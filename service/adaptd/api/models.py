@@ -2,15 +2,16 @@
 
 import os
 import re
-import threading
 from collections.abc import Iterator
 from typing import BinaryIO, Literal
 from urllib.parse import quote
 
+import structlog
 from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 from pydantic import Field
+from starlette.requests import ClientDisconnect
 
 from adaptd.api.bodies import describe_body
 from adaptd.api.dependencies import Cursor, Limit, TheStore
@@ -22,11 +23,11 @@ from adaptd.schemas.models import Alias, AliasRequest, Model
 from adaptd.store import aliases, models, names
 from adaptd.store.backends import Store
 
+log = structlog.get_logger(__name__)
 router = APIRouter(tags=["models"])
 
 _CHUNK_BYTES = 1024**2
-# Each loads a whole model, and torch's exporter is not thread-safe.
-_ONE_AT_A_TIME = threading.Lock()
+Format = Literal["bundle", "onnx"]
 
 
 class ModelChanges(Strict):
@@ -46,7 +47,8 @@ async def import_model(request: Request, response: Response, store: TheStore) ->
         archive, *others = form.required_files("file")
         if others:
             raise InvalidInput("file: send one exported bundle at a time.")
-        model = await run_in_threadpool(_import, store, archive.file)
+        async with request.app.state.serving.one_transfer:
+            model = await run_in_threadpool(_import, store, archive.file)
     response.headers["Location"] = f"/models/{model.id}"
     return model
 
@@ -72,15 +74,14 @@ def delete_model(request: Request, store: TheStore, model: str) -> None:
     response_class=Response,
     responses={200: {"content": {"application/zip": {}}}},
 )
-def export_model(
-    store: TheStore, model: str, format: Literal["bundle", "onnx"] = "bundle"
+async def export_model(
+    request: Request, store: TheStore, model: str, format: Format = "bundle"
 ) -> StreamingResponse:
-    found = models.get(store, model)
-    with _ONE_AT_A_TIME, models.folder(store, found.id) as bundle, store.disk.scratch() as scratch:
-        from adaptd.models import export  # loads torch
-
-        export.export_model(bundle, format, scratch / "model.zip", store.settings.runtime)
-        archive = (scratch / "model.zip").open("rb")  # stays readable once its folder is gone
+    found = await run_in_threadpool(models.get, store, model)
+    async with request.app.state.serving.one_transfer:
+        if await request.is_disconnected():
+            raise ClientDisconnect
+        archive = await run_in_threadpool(_export, store, found.id, format)
     headers = {
         "Content-Disposition": _attachment(found, f"-{format}.zip"),
         "Content-Length": str(os.fstat(archive.fileno()).st_size),
@@ -109,8 +110,17 @@ def delete_alias(store: TheStore, name: str) -> None:
     aliases.delete(store, name)
 
 
+def _export(store: Store, model_id: str, format: Format) -> BinaryIO:
+    with models.folder(store, model_id) as bundle, store.disk.scratch() as scratch:
+        from adaptd.models import export  # loads torch
+
+        export.export_model(bundle, format, scratch / "model.zip", store.settings.runtime)
+        log.info("model exported", model_id=model_id, format=format)
+        return (scratch / "model.zip").open("rb")  # stays readable once its folder is gone
+
+
 def _import(store: Store, archive: BinaryIO) -> Model:
-    with _ONE_AT_A_TIME, store.disk.scratch() as scratch:
+    with store.disk.scratch() as scratch:
         from adaptd.models import export  # loads torch
 
         settings = store.settings

@@ -1,4 +1,4 @@
-"""What `/predict` keeps between requests."""
+"""What the routes that load models keep between requests."""
 
 import asyncio
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -19,6 +19,9 @@ if TYPE_CHECKING:
 class Serving:
     def __init__(self, store: Store) -> None:
         self.admission = Admission(store.settings.predict_queue_bytes)
+        # An export or import loads a whole model, and torch's exporter is not thread-safe.
+        # Those that wait here hold none of the threads that other routes need.
+        self.one_transfer = asyncio.Lock()
         self._store = store
         self._predictor: Predictor | None = None
         self._loading = asyncio.Lock()

@@ -28,5 +28,5 @@ class RuntimeSettings(PixelLimit):
 class ServingSettings(RuntimeSettings):
     model_cache_bytes: PositiveInt = Field(4 * GIB, description="Memory for served models")
     predict_queue_items: PositiveInt = Field(
-        1024, description="Items that may wait for `/predict` before it answers 503"
+        1024, description="Items that may wait for `/predict`, for each of three sizes of request"
     )

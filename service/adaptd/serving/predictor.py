@@ -7,7 +7,8 @@ starts at once, and batches grow by themselves under load.
 import asyncio
 import queue
 import threading
-from collections import deque
+from bisect import bisect_left
+from collections import Counter, deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -16,11 +17,18 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
+from adaptd.catalog.hub import fetch_backbone
 from adaptd.config.runtime import ServingSettings
 from adaptd.errors import Busy, UnreadableItem
 from adaptd.models.classifier import Classifier, Prediction
 from adaptd.models.frozen import run_frozen
+from adaptd.models.manifest import BACKBONE_FOLDER, read_manifest
 from adaptd.serving.model_cache import ModelCache
+
+# Requests of up to 16 items, of up to 256 and of more each have a queue's worth of places, so that
+# large ones cannot crowd out small ones, nor the reverse.
+_SIZE_CLASSES = (16, 256)
+_DOWNLOADS_AT_ONCE = 32
 
 
 @dataclass(eq=False)
@@ -35,40 +43,53 @@ class Predictor:
     def __init__(self, options: ServingSettings, fetch_bundle: Callable[[str], Path]) -> None:
         self._options = options
         self._models = ModelCache(options, fetch_bundle)
-        self._loader = ThreadPoolExecutor(1, "model-loader")
+        self._fetch_bundle = fetch_bundle
+        self._fetchers = ThreadPoolExecutor(_DOWNLOADS_AT_ONCE, "model-fetcher")
+        self._loading: dict[str, asyncio.Future[Classifier]] = {}
+        self._one_load = threading.Lock()
         self._arrivals: queue.SimpleQueue[_Request | None] = queue.SimpleQueue()
-        self._waiting_items = 0
+        self._waiting_items: Counter[int] = Counter()  # by size class
         self._thread = threading.Thread(target=self._serve, name="inference", daemon=True)
         self._thread.start()
 
     async def predict(self, model_id: str, contents: list[bytes]) -> list[Prediction]:
-        crowded = self._waiting_items + len(contents) > self._options.predict_queue_items
-        if crowded and self._waiting_items:
+        size_class = bisect_left(_SIZE_CLASSES, len(contents))
+        waiting = self._waiting_items[size_class]
+        if waiting and waiting + len(contents) > self._options.predict_queue_items:
             raise Busy("Too many predictions are waiting. Try again shortly.")
-        self._waiting_items += len(contents)
+        self._waiting_items[size_class] += len(contents)
         try:
-            model = self._models.peek(model_id)
-            if model is None:
-                loading = self._loader.submit(self._load, model_id)
-                model = await asyncio.wrap_future(loading)
+            model = self._models.peek(model_id) or await self._shared_load(model_id)
             request = _Request(model, contents)
             self._arrivals.put(request)
             return await asyncio.wrap_future(request.answer)
         finally:
-            self._waiting_items -= len(contents)
+            self._waiting_items[size_class] -= len(contents)
 
     def forget(self, model_id: str) -> None:
         self._models.forget(model_id)
 
     def close(self) -> None:
-        self._loader.shutdown(cancel_futures=True)
+        self._fetchers.shutdown(cancel_futures=True)
         self._arrivals.put(None)
         self._thread.join()
 
+    async def _shared_load(self, model_id: str) -> Classifier:
+        if model_id not in self._loading:
+            loading = asyncio.wrap_future(self._fetchers.submit(self._load, model_id))
+            loading.add_done_callback(lambda _: self._loading.pop(model_id))
+            self._loading[model_id] = loading
+        return await asyncio.shield(self._loading[model_id])
+
     def _load(self, model_id: str) -> Classifier:
+        # Before its turn to load, so that a slow download holds up no other model.
+        bundle = self._fetch_bundle(model_id)
+        if not (bundle / BACKBONE_FOLDER).is_dir():
+            backbone = read_manifest(bundle).backbone
+            fetch_backbone(backbone.name, self._options, revision=backbone.revision)
         # On a thread that ends. One that lived on would keep its OpenMP threads, and with more
         # of those than cores, the inference thread's own sleep between operations: half the speed.
-        with ThreadPoolExecutor(1) as passing:
+        with self._one_load, ThreadPoolExecutor(1) as passing:
             return passing.submit(self._models.load, model_id).result()
 
     def _serve(self) -> None:

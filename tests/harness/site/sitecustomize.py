@@ -39,5 +39,11 @@ def _stop_at_stored_file(event, arguments):
         _stop_if_armed(f"storing-{stored[1]}")
 
 
+def _stop_at_export(event, arguments):
+    if event == "open" and str(arguments[0]).endswith("/model.zip"):
+        _stop_if_armed("exporting")
+
+
 Connection.send = _send_and_stop
 sys.addaudithook(_stop_at_stored_file)
+sys.addaudithook(_stop_at_export)
