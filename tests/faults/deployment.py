@@ -16,6 +16,8 @@ from tests.harness.stack import Stack
 
 # Tests wait for it to run out. Yet after an outage a busy machine must renew within a third of it.
 LEASE_SECONDS = 6
+# Fewer than the usual job has, which therefore stays queued behind one that is held at a gate.
+SMALL_JOB_ITEMS = 32
 
 
 class Deployment(Stack):
@@ -24,7 +26,8 @@ class Deployment(Stack):
     def __init__(self, folder, postgres=None, redis=None, lease_seconds=LEASE_SECONDS):
         urls = {"database_url": postgres.url, "broker_url": redis.url} if postgres else {}
         timing = {"lease_seconds": lease_seconds, "sweep_seconds": 0.25, "visibility_seconds": 1}
-        super().__init__(folder, **tiny.SETTINGS, **timing, **urls)
+        lanes = {"long_job_seconds": 0.1, "small_job_items": SMALL_JOB_ITEMS}
+        super().__init__(folder, **tiny.SETTINGS, **timing, **lanes, **urls)
         self.postgres, self.redis = postgres, redis
         self.gates = Gates(folder / "gates")
         self.environment = self.gates.environment

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Literal
 
-from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, field_validator
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, SecretStr, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from adaptd.config.limits import GIB, MIB, DatasetLimits
@@ -65,12 +65,18 @@ class Settings(BaseSettings, DatasetLimits, ServingSettings):
     max_job_seconds: PositiveFloat = Field(
         default=48 * 3600, description="Run time of one attempt at a job"
     )
+    long_job_seconds: PositiveFloat = Field(
+        default=2, description="Run time after which small jobs and refinements start beside a job"
+    )
+    small_job_items: NonNegativeInt = Field(
+        default=5_000, description="Items in a small job; with 0 a worker runs one job at a time"
+    )
 
     lease_seconds: PositiveFloat = Field(
         default=30, description="Silence after which a worker's job goes to another"
     )
     storage_outage_seconds: PositiveFloat = Field(
-        default=900, description="How long a worker waits for storage that does not answer"
+        default=900, description="How long a worker waits for storage or the hub to answer"
     )
     sweep_seconds: PositiveFloat = Field(
         default=2, description="How often each API looks for lost jobs and files to remove"

@@ -8,7 +8,9 @@ import multiprocessing
 import os
 import signal
 import threading
+import time
 from contextlib import suppress
+from contextvars import ContextVar
 from dataclasses import dataclass
 from multiprocessing import forkserver
 from multiprocessing.connection import Connection, wait
@@ -16,16 +18,23 @@ from typing import Any, Self, cast
 
 import structlog
 
+from adaptd.catalog.hub import HubOutage
 from adaptd.config.logs import configure_logging
 from adaptd.config.settings import Settings
 from adaptd.errors import AdaptdError
 from adaptd.store.disk import is_disk_full
 from adaptd_worker.jobs.orders import PredictOrder, TrainOrder
-from adaptd_worker.progress.events import Event
+from adaptd_worker.progress.events import Emit, Event, Warned
 
 log = structlog.get_logger(__name__)
 
+_LONGEST_PAUSE_SECONDS = 60
 _CONTEXT = multiprocessing.get_context("forkserver")
+# Starting a process polls all the others, and a status can be read only once.
+_PROCESS_TABLE = threading.Lock()
+
+# Of the processes that this thread starts. Above 0, so that an API on the machine stays quick.
+NICENESS = ContextVar("niceness", default=10)
 
 
 @dataclass(frozen=True)
@@ -70,8 +79,9 @@ class Child:
     def __init__(self, order: TrainOrder | PredictOrder, settings: Settings) -> None:
         self._inbox, outbox = _CONTEXT.Pipe(duplex=False)
         log_context = structlog.contextvars.get_contextvars()
-        self._process = _CONTEXT.Process(target=_main, args=(order, outbox, settings, log_context))
-        with outbox:
+        arguments = (order, outbox, settings, log_context, NICENESS.get())
+        self._process = _CONTEXT.Process(target=_main, args=arguments)
+        with outbox, _PROCESS_TABLE:
             self._process.start()
         self._pid = cast(int, self._process.pid)
         log.info("job process started", pid=self._pid)
@@ -84,8 +94,10 @@ class Child:
         for kill in (os.killpg, os.kill):
             with suppress(ProcessLookupError, PermissionError):
                 kill(self._pid, signal.SIGKILL)
-        self._process.join()
-        self._process.close()
+        wait([self._process.sentinel])
+        with _PROCESS_TABLE:
+            self._process.join()
+            self._process.close()
         self._inbox.close()
 
     def receive(self, timeout: float) -> Event | Ending | None:
@@ -94,8 +106,9 @@ class Child:
         with suppress(EOFError, OSError):
             if self._inbox.poll():
                 return self._inbox.recv()
-        self._process.join(5)
-        status = self._process.exitcode
+        with _PROCESS_TABLE:
+            self._process.join(5)
+            status = self._process.exitcode
         if status == -signal.SIGKILL:
             return Crashed(
                 "its process was killed, which usually means too little memory (lower "
@@ -109,9 +122,10 @@ def _main(
     outbox: Connection,
     settings: Settings,
     log_context: dict[str, Any],
+    niceness: int,
 ) -> None:
     os.setpgid(0, 0)
-    os.nice(10)  # an API on the same machine stays quick
+    os.nice(niceness)
     threading.Thread(target=_die_with_worker, daemon=True).start()
     configure_logging(settings)
     structlog.contextvars.bind_contextvars(**log_context)
@@ -122,20 +136,42 @@ def _main(
             outbox.send(message)
 
     try:
-        from adaptd_worker.jobs.adapt import adapt
-        from adaptd_worker.jobs.predict import predict
-
-        if isinstance(order, TrainOrder):
-            emit(Done(adapt(order, emit)))
-        else:
-            predict(order, emit)
-            emit(Done(None))
+        emit(_run_despite_hub_outage(order, emit, settings.storage_outage_seconds))
     except Exception as error:
         if not (failure := as_failure(error)):
             log.exception("the job raised")
             message = f"An unexpected {type(error).__name__}. The worker's log has the details."
             failure = Failed("internal_error", message)
         emit(failure)
+
+
+def _run_despite_hub_outage(
+    order: TrainOrder | PredictOrder, emit: Emit, seconds: float
+) -> Done | Crashed:
+    """Waits for the hub as the supervisor waits for storage."""
+    started, warned = time.monotonic(), False
+    while True:
+        try:
+            return _run(order, emit)
+        except HubOutage as outage:
+            log.warning("waiting for the hub", cause=outage.detail)
+            if (waited := time.monotonic() - started) > seconds:
+                return Crashed("the Hugging Face hub was unavailable")
+            if not warned:
+                message = "The job has had to wait for the Hugging Face hub, which was unavailable."
+                emit(Warned(outage.code, message))
+                warned = True
+        time.sleep(min(waited / 2, _LONGEST_PAUSE_SECONDS))
+
+
+def _run(order: TrainOrder | PredictOrder, emit: Emit) -> Done:
+    from adaptd_worker.jobs.adapt import adapt
+    from adaptd_worker.jobs.predict import predict
+
+    if isinstance(order, TrainOrder):
+        return Done(adapt(order, emit))
+    predict(order, emit)
+    return Done(None)
 
 
 def _die_with_worker() -> None:
