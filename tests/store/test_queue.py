@@ -1,9 +1,6 @@
 import subprocess
 
-import pytest
-
 from adaptd.config.settings import Settings
-from adaptd.errors import InvalidInput
 from adaptd.store.queue import Queue
 from tests.harness.processes import free_port
 from tests.harness.servers import Redis, program
@@ -24,5 +21,3 @@ def test_rediss_talks_only_to_a_server_whose_certificate_is_trusted_and_its_own(
         assert answers(f"127.0.0.1:{port}/0?ssl_ca_certs={certificate}")
         assert not answers(f"127.0.0.1:{port}/1")  # kombu would reuse the connection to 0
         assert not answers(f"localhost:{port}/0?ssl_ca_certs={certificate}")
-        with pytest.raises(InvalidInput, match="ssl_cert_reqs"):
-            answers(f"127.0.0.1:{port}/0?ssl_cert_reqs=yes")

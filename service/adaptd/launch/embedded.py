@@ -21,6 +21,7 @@ import httpx2
 
 from adaptd.config.settings import Settings, http_url
 from adaptd.errors import AdaptdError, Conflict
+from adaptd.store.disk import make_private
 
 START_SECONDS = 120
 LOG_NAME = "service.log"
@@ -122,7 +123,8 @@ def _address(folder: Path) -> str:
 
 
 def _lock_file(folder: Path, name: str) -> IO[str]:
-    (folder / "locks").mkdir(parents=True, exist_ok=True)
+    make_private(folder)
+    (folder / "locks").mkdir(exist_ok=True)
     return (folder / "locks" / name).open("a+")
 
 

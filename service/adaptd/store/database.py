@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, TypeVar
 
 import sqlalchemy as sql
@@ -11,9 +12,13 @@ from sqlalchemy.dialects import postgresql, sqlite
 from adaptd.config.settings import Settings
 from adaptd.errors import InvalidInput, NotFound
 from adaptd.schemas.common import Page
+from adaptd.store.disk import make_private
 
 Item = TypeVar("Item")
 Row = sql.RowMapping
+
+SQLITE_FILE = "adaptd.db"
+APPLICATION = "adaptd"  # the name of its connections to Postgres
 
 # The database is down, restarting, locked, full or out of connections.
 UNAVAILABLE = (sql.exc.OperationalError, sql.exc.InterfaceError, sql.exc.TimeoutError)
@@ -29,7 +34,11 @@ class Database:
             url,
             connect_args={"isolation_level": None, "timeout": 30}
             if self.is_sqlite
-            else {"connect_timeout": 5, "tcp_user_timeout": 30_000},
+            else {
+                "connect_timeout": 5,
+                "tcp_user_timeout": 30_000,
+                "application_name": APPLICATION,
+            },
             pool_pre_ping=not self.is_sqlite,
             hide_parameters=True,
         )
@@ -44,6 +53,23 @@ class Database:
             else "date_part('epoch', clock_timestamp())",
             sql.Double,
         )
+
+    @property
+    def path(self) -> Path:
+        """SQLite's file."""
+        return Path(self.engine.url.database or "")
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    @contextmanager
+    def snapshot(self) -> Iterator[sql.Connection]:
+        """Its reads all see one moment, and hold up no writer."""
+        with self.engine.begin() as connection:
+            connection.exec_driver_sql(
+                "BEGIN" if self.is_sqlite else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
+            )
+            yield connection
 
     @contextmanager
     def write(self) -> Iterator[sql.Connection]:
@@ -103,8 +129,8 @@ def missing(noun: str, name: str) -> NotFound:
 
 def _url(settings: Settings) -> sql.URL:
     if settings.database_url is None:
-        settings.data_dir.mkdir(parents=True, exist_ok=True, mode=0o700)
-        return sql.URL.create("sqlite", database=str(settings.data_dir / "adaptd.db"))
+        make_private(settings.data_dir)
+        return sql.URL.create("sqlite", database=str(settings.data_dir / SQLITE_FILE))
     refusal = InvalidInput(
         "ADAPTD_DATABASE_URL must look like postgresql://user:password@host/name or sqlite:///path."
     )

@@ -8,21 +8,26 @@ import errno
 import fcntl
 import os
 import shutil
+import stat
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from urllib.parse import quote, unquote
 
+from adaptd.errors import InvalidInput
+
 
 class LocalDisk:
     def __init__(self, root: Path, copy_bytes: int) -> None:
+        self._root = root
         self._scratch, self._copies = root / "scratch", root / "copies"
         self._copy_bytes = copy_bytes
 
     @contextmanager
     def scratch(self) -> Iterator[Path]:
-        self._scratch.mkdir(parents=True, exist_ok=True)
+        make_private(self._root)  # it may be deleted at any time
+        self._scratch.mkdir(exist_ok=True)
         with ExitStack() as stack:
             while not _lock(folder := Path(tempfile.mkdtemp(dir=self._scratch)), stack):
                 pass  # a sweep came between making and locking it
@@ -35,8 +40,8 @@ class LocalDisk:
         folder = self._copies / quote(name, safe="")
         with ExitStack() as stack:
             if not _lock(folder, stack):
-                self._copies.mkdir(parents=True, exist_ok=True)
                 with self.scratch() as scratch:
+                    self._copies.mkdir(exist_ok=True)
                     (fresh := scratch / "copy").mkdir()
                     download(fresh)
                     _lock(fresh, stack)
@@ -82,6 +87,22 @@ class LocalDisk:
             # Moved first, so that a crash cannot leave half a copy under its name.
             folder.rename(stack.enter_context(self.scratch()) / "removed")
             return True
+
+
+def make_private(folder: Path) -> None:
+    """Makes the folder if need be, and closes it to other users."""
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    mode = folder.stat().st_mode
+    if not mode & 0o077:
+        return None
+    if not mode & stat.S_ISVTX:  # as /tmp is, which must stay open
+        with suppress(PermissionError):
+            return folder.chmod(0o700)
+    raise InvalidInput(
+        f"Other users can open {folder}, and it is shared or not this user's to close. "
+        f"Name a folder of its own, such as {folder / 'adaptd'}.",
+        code="folder_not_private",
+    )
 
 
 def is_disk_full(error: Exception) -> bool:

@@ -14,7 +14,7 @@ from obstore.store import LocalStore, S3Store
 
 from adaptd.config.settings import Settings
 from adaptd.errors import InvalidInput, NotFound
-from adaptd.store.disk import LocalDisk
+from adaptd.store.disk import LocalDisk, make_private
 
 StorageError = BaseError
 StorageOutage = GenericError  # no answer or a 5xx, as opposed to a refusal
@@ -25,7 +25,7 @@ class Objects:
     def __init__(self, settings: Settings, disk: LocalDisk) -> None:
         self._disk = disk
         self._root = _local_root(settings)
-        self._store = LocalStore(self._root, mkdir=True) if self._root else _open_s3(settings)
+        self._store = _open_folder(self._root) if self._root else _open_s3(settings)
 
     def put(self, key: str, path: Path) -> None:
         """Readers see the old object or the whole new one."""
@@ -52,7 +52,7 @@ class Objects:
     def folder(self, prefix: str) -> Iterator[Path]:
         """The objects under `prefix` as local files, to be read only."""
         if self._root is None:
-            with self._disk.copy(prefix, partial(self._download, prefix)) as folder:
+            with self._disk.copy(prefix, partial(self.download, prefix)) as folder:
                 yield folder
         elif (self._root / prefix).is_dir():
             yield self._root / prefix
@@ -72,7 +72,7 @@ class Objects:
             self._store.delete(keys)
             self._disk.drop_copy(prefix)
 
-    def _download(self, prefix: str, folder: Path) -> None:
+    def download(self, prefix: str, folder: Path) -> None:
         if not (keys := self.keys(prefix)):
             raise _gone(prefix)
         for key in keys:
@@ -89,6 +89,7 @@ def _gone(prefix: str) -> NotFound:
 
 def _local_root(settings: Settings) -> Path | None:
     if settings.storage_url is None:
+        make_private(settings.data_dir)
         return settings.data_dir / "objects"
     url = urlsplit(settings.storage_url)
     if url.scheme == "s3" and "@" not in url.netloc:
@@ -96,6 +97,11 @@ def _local_root(settings: Settings) -> Path | None:
     if url.scheme not in ("file", "") or url.netloc:
         raise InvalidInput("ADAPTD_STORAGE_URL must be file:///folder or s3://bucket/prefix.")
     return Path(unquote(url.path)).resolve()
+
+
+def _open_folder(root: Path) -> LocalStore:
+    make_private(root)
+    return LocalStore(root)
 
 
 def _open_s3(settings: Settings) -> S3Store:

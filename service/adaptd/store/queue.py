@@ -7,15 +7,16 @@ from typing import Any
 import structlog
 from celery import Celery
 from kombu.transport import sqlalchemy as sql_transport
-from kombu.utils.url import parse_url
 
 from adaptd.config.settings import Settings
-from adaptd.errors import InvalidInput
+from adaptd.store.disk import make_private
 
 log = structlog.get_logger(__name__)
 
 RUN_JOB = "adaptd.run_job"
 _QUEUE = "adaptd"
+# Left alone, kombu accepts any certificate. A URL's own `ssl_` options replace these.
+_VERIFIED = {"ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_check_hostname": True}
 
 # This transport hands its options to SQLAlchemy, so the interval (1 s) cannot be one of them.
 sql_transport.Transport.polling_interval = 0.2
@@ -26,7 +27,7 @@ class Queue:
         if settings.broker_url:
             url = settings.broker_url.get_secret_value()
         else:
-            settings.data_dir.mkdir(parents=True, exist_ok=True, mode=0o700)
+            make_private(settings.data_dir)
             url = f"sqla+sqlite:///{settings.data_dir / 'queue.db'}"
         options: dict[str, Any] = {"max_retries": 0}
         if url.startswith("redis"):
@@ -41,7 +42,7 @@ class Queue:
             broker_read_url=url,
             broker_write_url=url,
             broker_transport_options=options,
-            broker_use_ssl=_tls_options(url),
+            broker_use_ssl=_VERIFIED if url.startswith("rediss:") else None,
             broker_connection_max_retries=None,
             broker_channel_error_retry=True,  # such as a Redis that a failover made read-only
             accept_content=["json"],
@@ -75,12 +76,3 @@ class Queue:
     def purge(self) -> None:
         with self.celery.pool.acquire(block=True) as connection:
             connection.default_channel.queue_purge(_QUEUE)
-
-
-def _tls_options(url: str) -> dict[str, Any] | None:
-    """Left alone, kombu checks no certificate. The URL's own `ssl_` options replace these."""
-    if not url.startswith("rediss:"):
-        return None
-    if parse_url(url).get("ssl", {}).get("ssl_cert_reqs", ssl.CERT_REQUIRED) is None:
-        raise InvalidInput("ADAPTD_BROKER_URL: ssl_cert_reqs must be required, optional or none.")
-    return {"ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_check_hostname": True}
