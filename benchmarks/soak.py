@@ -3,21 +3,24 @@
     python -m benchmarks.soak --jobs 120 --seed 0
 
 The seed fixes the faults and their delays, but not how the system schedules the processes. Exits 1
-if a job is lost, stuck or doubled, or if storage and database disagree at the end. Needs the `dev`
-extra, and the programs of Postgres and Redis.
+if a job is lost, stuck or doubled, or if storage and database disagree at the end. One fault is a
+disaster: after a backup under load, everything is killed, the database is emptied, the stored files
+are deleted, and the backup is restored. Needs the `dev` extra, and the programs of Postgres and
+Redis.
 """
 
 import argparse
 import json
 import os
 import random
+import shutil
 import signal
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -45,6 +48,7 @@ FAULTS = (
     "restart postgres",
     "crash postgres",
     "cancel",
+    "lose everything",
 )
 Job = dict[str, Any]
 
@@ -56,11 +60,11 @@ class Soak:
         self._cancelled: set[str] = set()
         self._struck: Counter[str] = Counter()
 
-    def run(self, count: int) -> dict[str, Any]:
+    def run(self, count: int, faults: Sequence[str]) -> dict[str, Any]:
         numbers, accepted, deck = list(range(count)), [], []
         with ThreadPoolExecutor(JOBS_PER_FAULT) as pool:
             while numbers:
-                deck = deck or self._random.sample(FAULTS, len(FAULTS))
+                deck = deck or self._random.sample(faults, len(faults))
                 fault, before, during = deck.pop(), numbers[:2], numbers[2:JOBS_PER_FAULT]
                 del numbers[:JOBS_PER_FAULT]
                 accepted += [self._submit(number) for number in before]
@@ -137,11 +141,29 @@ class Soak:
             case "cancel":
                 ok(server.api.post(f"/jobs/{job_id}/cancel"))
                 self._cancelled.add(job_id)
+            case "lose everything":
+                mend = self._back_up_and_lose_everything()
         try:
             yield
         finally:
             if mend:
                 mend()
+
+    def _back_up_and_lose_everything(self) -> Callable[[], None]:
+        service = self._service
+        backup = service.folder / f"backup-{self._struck.total()}"
+        service.run("backup", backup)
+        service.kill_everything()
+        with closing(service.database()) as database, database.write() as connection:
+            connection.exec_driver_sql("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
+        shutil.rmtree(service.settings["data_dir"] / "objects")
+
+        def restore() -> None:
+            service.run("restore", backup)
+            for process in service.workers + service.servers:
+                process.start()
+
+        return restore
 
     def _check(self, accepted: list[str]) -> dict[str, Any]:
         service = self._service
@@ -187,6 +209,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--jobs", type=int, default=120, help="at most 990")
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--faults", nargs="+", choices=FAULTS, default=FAULTS)
     arguments, started = parser.parse_args(), time.monotonic()
     folder = Path(tempfile.mkdtemp(prefix="adaptd-soak-"))
     print(f"Logs and data are in {folder}", flush=True)
@@ -197,7 +220,7 @@ def main() -> None:
     ):
         service.start().add_worker()
         service.add_api()
-        outcome = Soak(service, arguments.seed).run(arguments.jobs)
+        outcome = Soak(service, arguments.seed).run(arguments.jobs, arguments.faults)
     print(json.dumps(outcome | {"seconds": round(time.monotonic() - started)}, indent=2))
 
 

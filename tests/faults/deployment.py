@@ -62,6 +62,19 @@ class Deployment(Stack):
             self.worker.start()
         wait_until(lambda: self.worker.worker_pid != pid, "another worker")
 
+    def kill_everything(self):
+        """As near to a power cut as the service's own processes can come."""
+        workers = [worker.worker_pid for worker in self.workers if worker.is_running]
+        for pid in workers:
+            os.kill(pid, signal.SIGKILL)
+        for process in self.servers + self.workers:
+            process.kill()
+        wait_until(lambda: all(map(has_exited, workers)), "the workers to end")
+
+    def run(self, *arguments):
+        finished = self.command(*arguments)
+        assert finished.returncode == 0, finished.stderr
+
     def ended(self, job_id, status, attempts):
         job = self.api.wait(job_id)
         assert (job["status"], job["attempt"]) == (status, attempts), job

@@ -1,43 +1,33 @@
-"""The backup that docs/operations.md describes, taken in the middle of a job."""
+"""A backup taken in the middle of a job, and restored after a kill."""
 
-import shutil
-import sqlite3
-import subprocess
-from contextlib import ExitStack, closing
-
-import pytest
-
-from tests.faults.deployment import LEASE_SECONDS
 from tests.harness import tiny
 from tests.harness.api import ok
-from tests.harness.promises import check_ending
-from tests.harness.servers import fresh_database, program
-from tests.harness.stack import Stack
 
 
-@pytest.mark.exhaustive
-def test_a_restored_backup_serves_its_models_and_finishes_its_jobs(service, tmp_path):
-    live = [service.submit_and_hold("encode")[0], service.submit()]
-    (restored := tmp_path / "data").mkdir()
-    original = service.settings["data_dir"]
-    settings = {"lease_seconds": LEASE_SECONDS, **tiny.SETTINGS}
-    with ExitStack() as stack:
-        if service.postgres:
-            url = stack.enter_context(fresh_database(service.postgres.url)).replace("+psycopg", "")
-            dump = subprocess.check_output([program("pg_dump"), service.postgres.url])
-            subprocess.run([program("psql"), "-q", url], input=dump, check=True)
-            settings["database_url"] = url
-        else:
-            with (
-                closing(sqlite3.connect(original / "adaptd.db")) as database,
-                closing(sqlite3.connect(restored / "adaptd.db")) as copy,
-            ):
-                database.backup(copy)
-        shutil.copytree(original / "objects", restored / "objects")
+def test_a_restore_after_a_kill_gives_the_service_as_it_was_backed_up(service, tmp_path):
+    api, backup = service.api, tmp_path / "new" / "backup"
+    deleted_later = api.upload(tiny.texts(20))
+    running, queued = service.submit_and_hold("encode")[0], service.submit()
+    service.run("backup", backup)
+    datasets = api.read("/datasets", limit=1000)
 
-        api = stack.enter_context(Stack(tmp_path, **settings)).serve().api
-        model = api.read(f"/jobs/{service.undisturbed}")["model_id"]
-        ok(api.post("/predict", json={"model": model, "texts": ["soup"]}))
-        for job_id in live:
-            check_ending(api, api.wait(job_id))
-            assert api.predictions(job_id) == api.predictions(service.undisturbed)
+    service.gates.open_all()
+    lost_models = {api.wait(job_id)["model_id"] for job_id in (running, queued)}
+    ok(api.delete(f"/datasets/{deleted_later}"), 204)
+    api.upload(tiny.texts(21))
+    assert "is running" in service.command("restore", backup, "--replace").stderr
+    service.kill_everything()
+    if not service.postgres:
+        assert (service.settings["data_dir"] / "adaptd.db-wal").stat().st_size
+
+    service.run("restore", backup, "--replace")
+    for process in {service.server, service.worker}:
+        process.start()
+    assert api.read("/datasets", limit=1000) == datasets
+    assert api.read(f"/datasets/{deleted_later}/items/0")["text"].endswith("s20")
+    service.succeeded(running, attempts=2)
+    service.succeeded(queued)
+    assert service.retries(running) == 0
+    assert not lost_models & {model["id"] for model in api.read("/models", limit=1000)["items"]}
+    service.succeeded(service.submit())
+    service.wait_until_tidy()

@@ -1,6 +1,7 @@
 """adaptd's own processes, started as a user or the compose file starts them."""
 
 import os
+import subprocess
 import sys
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -88,6 +89,13 @@ class Stack(ExitStack):
     def add_worker(self, **settings):
         self.workers.append(self._start(Worker, "worker", settings))
         return self.workers[-1]
+
+    def command(self, *arguments):
+        """Runs `adaptd` to its end, with the service's settings."""
+        inherited = {k: v for k, v in os.environ.items() if not k.startswith("ADAPTD_")}
+        own = {f"ADAPTD_{name.upper()}": str(value) for name, value in self.settings.items()}
+        command = [ADAPTD, *arguments]
+        return subprocess.run(command, env=inherited | own, capture_output=True, text=True)
 
     def stored_files(self):
         """The keys in folder storage."""

@@ -56,7 +56,7 @@ def main() -> None:
     """
 
 
-for name in ("run", "jobs", "labels", "models", "stored", "servers"):
+for name in ("run", "jobs", "labels", "models", "stored", "servers", "backup"):
     if not find_spec(f"adaptd.cli.{name}"):
         continue
     for command in vars(import_module(f"adaptd.cli.{name}")).values():

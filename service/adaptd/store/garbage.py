@@ -69,11 +69,11 @@ def discard(connection: Connection, prefix: str) -> None:
     connection.execute(garbage.insert().values(prefix=prefix, due=_NOW))
 
 
-def collect(store: Store) -> None:
+def collect(store: Store, most: int | None = _BATCH) -> None:
     """Removes what is due. Whatever fails stays listed for the next call."""
     database = store.database
     due = garbage.select().where(garbage.c.due < database.clock)
-    for row in database.rows(due.order_by(garbage.c.seq.desc()).limit(_BATCH)):
+    for row in database.rows(due.order_by(garbage.c.seq.desc()).limit(most)):
         this = (garbage.c.seq == row["seq"]) & (garbage.c.prefix == row["prefix"])
         with database.write() as connection:
             # Once this commits, `keep` refuses the prefix.

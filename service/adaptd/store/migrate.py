@@ -16,23 +16,29 @@ from adaptd.store.database import UNAVAILABLE, Database
 _ADVISORY_LOCK = int.from_bytes(b"adaptd")
 
 
-def migrate(database: Database) -> None:
+def migrate(database: Database, revision: str = "head") -> None:
     config = Config()
     config.set_main_option("script_location", "adaptd_migrations:")
     known = {script.revision for script in ScriptDirectory.from_config(config).walk_revisions()}
     try:
         with _alone(database) as connection:
             current = MigrationContext.configure(connection).get_current_revision()
-            if current is not None and current not in known:
+            if newer := {current, revision} - {None, "head", *known}:
                 raise UnsupportedFormat(
-                    f"The database is at revision {current}, written by a newer adaptd; this one "
-                    f"knows up to {max(known)}. Upgrade adaptd."
+                    f"The database is at revision {newer.pop()}, written by a newer adaptd; "
+                    f"this one knows up to {max(known)}. Upgrade adaptd."
                 )
             config.attributes["connection"] = connection
-            command.upgrade(config, "head")
+            command.upgrade(config, revision)
     except UNAVAILABLE as error:
         cause = str(getattr(error, "orig", error)).partition("\n")[0]
         raise AdaptdError(f"Cannot open the database: {cause}", code="unavailable") from None
+
+
+def revision_of(database: Database) -> str | None:
+    """None for an empty database."""
+    with database.engine.connect() as connection:
+        return MigrationContext.configure(connection).get_current_revision()
 
 
 @contextmanager
@@ -43,7 +49,7 @@ def _alone(database: Database) -> Iterator[Connection]:
             connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_ADVISORY_LOCK})")
             yield connection
         return
-    with FileLock(f"{engine.url.database}.lock"), engine.begin() as connection:
+    with FileLock(f"{database.path}.lock"), engine.begin() as connection:
         connection.exec_driver_sql("PRAGMA journal_mode = WAL")
         # SQLite alters a table by copying and dropping it, which would cascade to its children.
         connection.exec_driver_sql("PRAGMA foreign_keys = OFF")
