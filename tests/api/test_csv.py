@@ -7,7 +7,9 @@ from adaptd.schemas.predictions_csv import csv_lines
 
 
 def written(value):
-    (row,) = csv.DictReader(io.StringIO("".join(csv_lines([(value, value, 0.5)])), newline=""))
+    (row,) = csv.DictReader(
+        io.StringIO("".join(csv_lines([(value, value, 0.5, False)])), newline="")
+    )
     assert row["id"] == row["label"]
     return row["label"]
 

@@ -57,6 +57,6 @@ def test_the_first_versions_database_still_opens(tmp_path):
     assert events.after(store, done.id, 0, 100)[-1].status == "succeeded"
     assert models.get(store, done.model_id).labels == ["food", "sport"]
     assert aliases.get(store, "live").model == done.model_id
-    assert store.database.count(tables.checked_labels) == 1
+    assert store.database.count(tables.labels) == 1
     assert store.database.count(tables.holds) == 2
     assert states.claim(store, waiting.id)

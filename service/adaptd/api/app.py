@@ -7,7 +7,7 @@ from importlib.metadata import version
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
-from adaptd.api import datasets, jobs, models, predict, problems, results, system
+from adaptd.api import datasets, jobs, labels, models, predict, problems, results, system
 from adaptd.api.guard import Guard
 from adaptd.api.serving import Serving
 from adaptd.store.backends import Store
@@ -36,7 +36,7 @@ def create_app(store: Store) -> FastAPI:
     app.add_middleware(Guard, settings=store.settings)
     problems.install(app)
     # Routes are tried in order, so the busiest comes first.
-    for resource in (predict, jobs, results, datasets, models, system):
+    for resource in (predict, jobs, results, labels, datasets, models, system):
         app.include_router(resource.router)
     web.mount(app)
     return app

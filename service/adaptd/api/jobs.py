@@ -16,7 +16,8 @@ from adaptd.api.guard import is_form
 from adaptd.catalog.request import JobRequest
 from adaptd.errors import NotFound
 from adaptd.schemas.common import Line, Page
-from adaptd.schemas.jobs import LIVE, Event, Job, Status
+from adaptd.schemas.jobs import LIVE, Event, Job, JobChange, Status
+from adaptd.schemas.labels import RefineRequest
 from adaptd.schemas.predictions import BulkRequest
 from adaptd.store import events, jobs, states
 from adaptd.store.backends import Store
@@ -62,6 +63,19 @@ def post_bulk_prediction(
     return _accepted(submission.submit_bulk(store, model, body.dataset, idempotency_key), response)
 
 
+@router.post("/jobs/{job_id}/refine", status_code=202)
+def refine_job(
+    store: TheStore,
+    job_id: str,
+    response: Response,
+    body: RefineRequest | None = None,
+    idempotency_key: IdempotencyKey = None,
+) -> Job:
+    """A new job that also learns from the labels given to this one's target."""
+    name = body.name if body else None
+    return _accepted(submission.submit_refinement(store, job_id, name, idempotency_key), response)
+
+
 @router.get("/jobs")
 def list_jobs(
     store: TheStore, limit: Limit = 100, cursor: Cursor = None, status: Status | None = None
@@ -72,6 +86,11 @@ def list_jobs(
 @router.get("/jobs/{job_id}")
 def get_job(store: TheStore, job_id: str) -> Job:
     return jobs.get(store, job_id)
+
+
+@router.patch("/jobs/{job_id}")
+def rename_job(store: TheStore, job: TheJob, body: JobChange) -> Job:
+    return jobs.rename(store, job, body.name)
 
 
 @router.delete("/jobs/{job_id}", status_code=204)

@@ -7,12 +7,13 @@ from contextlib import ExitStack, suppress
 from dataclasses import replace
 from typing import Any
 
+from adaptd.api import job_warnings, refinement
 from adaptd.api.bodies import parse_json, validate
 from adaptd.api.datasets import ColumnFields
 from adaptd.api.forms import Form
 from adaptd.catalog.request import JobRequest, check_request
 from adaptd.datasets.ingest import Columns, Upload
-from adaptd.datasets.spellings import label_key
+from adaptd.datasets.spellings import pool_classes
 from adaptd.errors import Conflict, InvalidInput, LimitExceeded
 from adaptd.schemas.datasets import Dataset
 from adaptd.schemas.jobs import Job
@@ -24,7 +25,8 @@ FORM_FIELDS = [*JobRequest.model_fields, *ColumnFields.model_fields]
 
 
 def submit_request(store: Store, request: JobRequest, key: str | None) -> Job:
-    idempotency = _idempotency(key, request.model_dump())
+    _check_origin(request)
+    idempotency = _idempotency(key, _as_sent(request))
     return jobs.replay(store, idempotency) or _submit(store, request, idempotency)
 
 
@@ -35,7 +37,8 @@ def submit_form(store: Store, form: Form, key: str | None) -> Job:
     options = {name: values.pop(name) for name in ColumnFields.model_fields if name in values}
     columns = validate(ColumnFields, options).columns
     request = _request_of(form, values)
-    idempotency = _idempotency(key, [request.model_dump(), options], form.files)
+    _check_origin(request)
+    idempotency = _idempotency(key, [_as_sent(request), options], form.files)
     if earlier := jobs.replay(store, idempotency):
         return earlier
     jobs.refuse_if_full(store)
@@ -46,7 +49,8 @@ def submit_form(store: Store, form: Form, key: str | None) -> Job:
             pooled = form.fields.get("source") if domain == "source" else None
             setattr(request, domain, [*pooled, dataset.id] if pooled else dataset.id)
         job = _submit(store, request, idempotency)
-        if job.request == request.model_dump():  # else a twin with the same key came first
+        # Otherwise a twin with the same key came first.
+        if all(job.request[domain] == getattr(request, domain) for domain in form.files):
             cleanup.pop_all()
         return job
 
@@ -57,22 +61,49 @@ def submit_bulk(store: Store, name: str, dataset_id: str, key: str | None) -> Jo
         return earlier
     model_id, modality = models.resolve(store, name)
     dataset = datasets.get(store, dataset_id)
-    if dataset.modality != modality:
-        raise InvalidInput(
-            f"The model reads {modality} data, but {dataset.name!r} holds {dataset.modality} data.",
-            code="modality_mismatch",
-        )
-    request = {"model": model_id, "dataset": dataset.id}
-    return jobs.submit(store, request, [dataset.id], idempotency, model_id=model_id)
+    refinement.check_modality(modality, dataset)
+    request, warnings = {"model": model_id, "dataset": dataset.id}, job_warnings.of_target(dataset)
+    return jobs.submit(
+        store, request, [dataset.id], idempotency, model_id=model_id, warnings=warnings
+    )
+
+
+def submit_refinement(store: Store, job_id: str, name: str | None, key: str | None) -> Job:
+    idempotency = _idempotency(key, {"refines": job_id, "name": name})
+    earlier = jobs.replay(store, idempotency)
+    return earlier or refinement.refine(store, jobs.get(store, job_id), name, idempotency)
 
 
 def _submit(store: Store, request: JobRequest, idempotency: jobs.Idempotency | None) -> Job:
+    if request.model:
+        return refinement.refresh(store, request, idempotency)
     sources = [datasets.get(store, source) for source in request.source_ids]
     target = datasets.get(store, request.target)
     _check_sources(store, sources, target)
     check_request(request, target.modality, store.settings)
+    warnings = [
+        *job_warnings.of_sources(sources),
+        *([] if target.id in request.source_ids else job_warnings.of_target(target)),
+        *job_warnings.of_labels(store, request, target),
+    ]
     needs = [*request.source_ids, request.target]
-    return jobs.submit(store, request.model_dump(mode="json"), needs, idempotency)
+    document = request.model_dump(mode="json")
+    return jobs.submit(store, document, needs, idempotency, warnings=warnings)
+
+
+def _check_origin(request: JobRequest) -> None:
+    if request.refines:
+        raise InvalidInput("refines: to refine a job, use POST /jobs/{id}/refine.")
+    if bool(request.source) == bool(request.model):
+        raise InvalidInput("source: give either a labelled source, or a model to adapt.")
+
+
+def _as_sent(request: JobRequest) -> dict[str, Any]:
+    """Stored fingerprints predate these fields, so they count only when they are used."""
+    later = {"model", "refines", "learn_from_target_labels"}
+    unused = {name for name in later if not getattr(request, name)}
+    # In a refresh, a field that is left out is inherited and so differs from its default.
+    return request.model_dump(exclude=unused, exclude_unset=bool(request.model))
 
 
 def _check_sources(store: Store, sources: Sequence[Dataset], target: Dataset) -> None:
@@ -90,10 +121,10 @@ def _check_sources(store: Store, sources: Sequence[Dataset], target: Dataset) ->
                 + " ".join(f"{warning.message}." for warning in source.warnings),
                 code="unlabeled_source",
             )
-    classes = {label_key(label): label for source in sources for label in source.classes}
+    classes = set(pool_classes([source.classes for source in sources]).values())
     if len(classes) < 2:
         raise InvalidInput(
-            f"The source has only the class {min(classes.values())!r}. It needs at least two.",
+            f"The source has only the class {min(classes)!r}. It needs at least two.",
             code="too_few_classes",
         )
     if len(classes) > store.settings.max_classes:

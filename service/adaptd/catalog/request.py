@@ -12,14 +12,15 @@ from adaptd.errors import InvalidInput
 from adaptd.schemas.common import Modality
 
 _NO_CONTROL_CHARACTERS = r"^[^\x00-\x1f]*$"
-DatasetId = Annotated[str, Field(min_length=1, max_length=200, pattern=_NO_CONTROL_CHARACTERS)]
+Id = Annotated[str, Field(min_length=1, max_length=200, pattern=_NO_CONTROL_CHARACTERS)]
 
 
 class JobRequest(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    source: DatasetId | Annotated[list[DatasetId], Field(min_length=1, max_length=32)]
-    target: DatasetId
+    source: Id | Annotated[list[Id], Field(min_length=1, max_length=32)] | None = None
+    model: Id | None = Field(None, description="A model or alias to adapt, in place of `source`")
+    target: Id
     method: str = Field("auto", json_schema_extra={"enum": list(METHODS)})
     backbone: str | None = Field(None, pattern=BACKBONE_NAME, description="A Hugging Face model id")
     trainable_blocks: Annotated[int, Field(ge=0, le=1000)] | Literal["all"] | None = None
@@ -27,6 +28,10 @@ class JobRequest(BaseModel):
     params: dict[str, Any] = Field(default_factory=dict, description="See GET /methods")
     seed: int = Field(0, ge=0, lt=2**32)
     name: str | None = Field(None, max_length=200, pattern=_NO_CONTROL_CHARACTERS)
+    learn_from_target_labels: bool = Field(
+        False, description="Learn from the labels in the target, and from those given to it since"
+    )
+    refines: Id | None = Field(None, description="Set by POST /jobs/{id}/refine")
 
     @field_validator("method")
     @classmethod
@@ -37,7 +42,8 @@ class JobRequest(BaseModel):
 
     @property
     def source_ids(self) -> list[str]:
-        return [self.source] if isinstance(self.source, str) else list(dict.fromkeys(self.source))
+        source = self.source or []
+        return [source] if isinstance(source, str) else list(dict.fromkeys(source))
 
     @property
     def options(self) -> InputOptions:

@@ -54,7 +54,7 @@ def predict(
     if out:
         from adaptd.schemas.predictions_csv import csv_lines
 
-        rows = ((row.id, row.label, row.confidence) for row in predictions)
+        rows = ((row.id, row.label, row.confidence, row.unknown) for row in predictions)
         out.write_text("".join(csv_lines(rows)), encoding="utf-8", newline="")
         display.result({"out": out}, f"Predictions: {out}")
     else:

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
-from adaptd.schemas.common import Notice
+from adaptd.schemas.common import Line, Notice, Strict
 
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 LIVE: tuple[Status, ...] = ("queued", "running")
@@ -19,6 +19,7 @@ class JobProgress(BaseModel):
 
 class Job(BaseModel):
     id: str
+    name: str | None = None
     kind: Literal["adapt", "predict"]
     status: Status
     request: dict[str, Any] = Field(
@@ -33,6 +34,15 @@ class Job(BaseModel):
     created_at: datetime
     started_at: datetime | None
     finished_at: datetime | None
+
+    @property
+    def target_id(self) -> str:
+        """The dataset that the job labels."""
+        return self.request["target" if self.kind == "adapt" else "dataset"]
+
+
+class JobChange(Strict):
+    name: Line | None = Field(max_length=200)
 
 
 def _optional() -> Any:

@@ -31,4 +31,9 @@ class PredictionRow(BaseModel):
     id: str
     label: str | None = Field(description="Null for an item with no usable content")
     confidence: float | None
+    unknown: bool | None = Field(False, description="The item more likely belongs to no class")
     source_only_label: str | None = Field(description="The control's; null in a bulk prediction")
+    text: str | None = Field(None, description="Only with `include=text`")
+    runner_up: str | None = Field(
+        None, description="The second likeliest class; only with `include=runner_up`"
+    )

@@ -1,29 +1,46 @@
-"""Predictions as CSV that a spreadsheet will not run."""
+"""CSV that a spreadsheet will not run."""
 
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+
+COLUMNS = ("id", "label", "confidence", "unknown")
+GUARDED_HEADER = "X-Adaptd-Guarded-Cells"
 
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
 # These start like a formula and cannot be one: -1, +0.5, -1e3, -5%, and grades such as + or --.
 _HARMLESS = re.compile(r"[+-](\d+([.,]\d*)?|\.\d+)([eE][+-]?\d+)?%?|[+-]+")
 _ROWS_PER_CHUNK = 4096
 
-
-def safe_cell(value: str) -> str:
-    return f"'{value}" if _FORMULA.match(value) and not _HARMLESS.fullmatch(value) else value
+Cell = str | float | bool | None
 
 
-def csv_lines(rows: Iterable[tuple[str, str | None, float | None]]) -> Iterator[str]:
-    """The header, then (id, label, confidence) rows, many lines to a string."""
-    yield "id,label,confidence\r\n"
-    cells = (
-        (safe_cell(item), safe_cell(label or ""), "" if confidence is None else f"{confidence:.6f}")
-        for item, label, confidence in rows
-    )
+def needs_guard(value: Cell) -> bool:
+    return isinstance(value, str) and bool(_FORMULA.match(value)) and not _HARMLESS.fullmatch(value)
+
+
+def unguarded(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and needs_guard(cell[1:]) else cell
+
+
+def csv_lines(
+    rows: Iterable[Sequence[Cell]], columns: Sequence[str] = COLUMNS, *, exact: bool = False
+) -> Iterator[str]:
+    """The header, then the rows, many lines to a string. `exact` leaves formulas as they are."""
+    cells = ([_written(value, exact) for value in row] for row in chain([columns], rows))
     while chunk := list(islice(cells, _ROWS_PER_CHUNK)):
         lines = io.StringIO()
         csv.writer(lines).writerows(chunk)
         yield lines.getvalue()
+
+
+def _written(value: Cell, exact: bool) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, float):
+        return f"{value:.6f}"
+    if value is None:
+        return ""
+    return f"'{value}" if not exact and needs_guard(value) else str(value)

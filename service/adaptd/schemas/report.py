@@ -1,27 +1,19 @@
-"""What a job tells its user about the model, and accuracy measured against known labels."""
+"""What a job tells its user about the model."""
 
-from collections.abc import Sequence
-from statistics import NormalDist
 from typing import Literal
 
-import numpy as np
 from pydantic import BaseModel, Field
 
-COVERAGE = 0.9
-Z_SCORE = NormalDist().inv_cdf((1 + COVERAGE) / 2)
+from adaptd.schemas.measured import COVERAGE as COVERAGE
+from adaptd.schemas.measured import NO_CLASS as NO_CLASS
+from adaptd.schemas.measured import Z_SCORE as Z_SCORE
+from adaptd.schemas.measured import Interval as Interval
+from adaptd.schemas.measured import Measured as Measured
+from adaptd.schemas.measured import measure as measure
+from adaptd.schemas.measured import wilson_interval as wilson_interval
 
 Verdict = Literal["adapted", "source_only"]
 Level = Literal["none", "small", "moderate", "large"]
-
-NO_CLASS = "(none of these)"  # the label of an item that belongs to no class
-
-
-class Interval(BaseModel):
-    """A fraction with its 90% interval."""
-
-    value: float
-    low: float
-    high: float
 
 
 class Candidate(BaseModel):
@@ -132,21 +124,6 @@ class Projection(BaseModel):
     after: Picture
 
 
-class Measured(BaseModel):
-    """Scores against known target labels, for the model and for the source-only control."""
-
-    count: int
-    labels: list[str] = Field(description="Rows (true) and columns (predicted) of the matrices.")
-    accuracy: float
-    accuracy_interval: Interval
-    macro_f1: float
-    confusion_matrix: list[list[int]]
-    source_only_accuracy: float
-    source_only_accuracy_interval: Interval
-    source_only_macro_f1: float
-    source_only_confusion_matrix: list[list[int]]
-
-
 class Report(BaseModel):
     format_version: int = 2
     verdict: Verdict
@@ -155,6 +132,7 @@ class Report(BaseModel):
     )
     reason: str = Field(description="With `needs_labels`, its first line says why.")
     estimated_accuracy: Interval
+    measured_on: int = Field(0, description="Random labels that are part of the estimates.")
     unknown_share: Interval | None = Field(None, description="Null in a report of format 1.")
     unknown_groups: list[UnknownGroup] = []
     automation: list[Automation] = []
@@ -174,51 +152,3 @@ class Report(BaseModel):
     )
     projection: Projection
     measured: Measured | None = Field(None, description="Only when the target came with labels.")
-
-
-def wilson_interval(share: float, count: int) -> Interval:
-    """The interval for a share observed among `count` random items (Wilson, 1927)."""
-    pull = Z_SCORE**2 / count
-    middle = (share + pull / 2) / (1 + pull)
-    half_width = (pull * share * (1 - share) + pull**2 / 4) ** 0.5 / (1 + pull)
-    return Interval(
-        value=share,
-        low=min(share, max(0.0, middle - half_width)),
-        high=max(share, min(1.0, middle + half_width)),
-    )
-
-
-def measure(truth: Sequence[str], predicted: Sequence[str], control: Sequence[str]) -> Measured:
-    """Score both models on one or more labelled items. A label they never predict is an error."""
-    labels = sorted({*truth, *predicted, *control})
-    ours, theirs = _confusion(labels, truth, predicted), _confusion(labels, truth, control)
-    accuracy, control_accuracy = (
-        wilson_interval(float(matrix.trace()) / len(truth), len(truth)) for matrix in (ours, theirs)
-    )
-    return Measured(
-        count=len(truth),
-        labels=labels,
-        accuracy=accuracy.value,
-        accuracy_interval=accuracy,
-        macro_f1=_macro_f1(ours),
-        confusion_matrix=ours.tolist(),
-        source_only_accuracy=control_accuracy.value,
-        source_only_accuracy_interval=control_accuracy,
-        source_only_macro_f1=_macro_f1(theirs),
-        source_only_confusion_matrix=theirs.tolist(),
-    )
-
-
-def _confusion(labels: list[str], truth: Sequence[str], predicted: Sequence[str]) -> np.ndarray:
-    position = {label: index for index, label in enumerate(labels)}
-    matrix = np.zeros((len(labels), len(labels)), dtype=np.int64)
-    for given, guess in zip(truth, predicted, strict=True):
-        matrix[position[given], position[guess]] += 1
-    return matrix
-
-
-def _macro_f1(confusion: np.ndarray) -> float:
-    """Averaged over the classes that truly occur, so that two models share one denominator."""
-    true, predicted = confusion.sum(axis=1), confusion.sum(axis=0)
-    occurs = true > 0
-    return float(np.mean(2 * confusion.diagonal()[occurs] / (true + predicted)[occurs]))

@@ -1,88 +1,132 @@
-"""Measures a finished model on target items that its user labels afterwards."""
+"""A finished job and the labels of its target: what to label next, and what the labels say."""
 
-import hashlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from functools import cached_property
 
 import numpy as np
-import pyarrow as pa
-from sqlalchemy import bindparam
-from sqlalchemy.exc import IntegrityError
 
-from adaptd.datasets.spellings import label_key
-from adaptd.datasets.text import single_line
-from adaptd.errors import InvalidInput
+from adaptd.datasets.spellings import ClassFinder
+from adaptd.errors import Conflict, InvalidInput, NotFound
+from adaptd.measurement.correction import corrected
+from adaptd.measurement.curve import learning_curve
+from adaptd.measurement.evidence import Answers, Evidence
+from adaptd.measurement.sampling import random_order, teaching_order
 from adaptd.schemas.jobs import Job
-from adaptd.schemas.labels import LabelCheck
-from adaptd.schemas.report import measure
-from adaptd.store import results
+from adaptd.schemas.labels import CurvePoint, LabelCheck, LearningCurve, Purpose
+from adaptd.schemas.report import Report
+from adaptd.store import jobs, results
 from adaptd.store.backends import Store
-from adaptd.store.database import missing
-from adaptd.store.tables import checked_labels
-
-_MAX_NEW_CLASSES = 200
+from adaptd.store.labels import DatasetLabels
 
 
 class LabelChecker:
     def __init__(self, store: Store, job: Job) -> None:
-        self._database, self._job_id = store.database, job.id
-        self._classes = {label_key(name): name for name in results.report(store, job).class_mix}
+        self._store, self._job = store, job
         self._predictions = results.predictions(store, job)
+        self._usable = self._predictions["label"].is_valid().to_numpy()
+        self.labels = DatasetLabels(store, job.target_id)
 
-    def sample(self, size: int) -> dict[int, str]:
-        """Ids by position: the start of one random order, so a larger sample extends a smaller."""
-        predicted = np.flatnonzero(self._predictions["label"].is_valid().to_numpy())
-        seed = int.from_bytes(hashlib.sha256(self._job_id.encode()).digest()[:4])
-        # NumPy promises that RandomState, unlike Generator, gives the same stream for ever.
-        positions = np.random.RandomState(seed).permutation(predicted)[:size]
-        ids = self._predictions["id"].take(positions).to_pylist()
-        return dict(zip(positions.tolist(), ids, strict=True))
+    @cached_property
+    def classes(self) -> list[str]:
+        return results.classes(self._store, self._job)
 
-    def merge(self, labels: Mapping[str, str | None]) -> None:
-        """Stores all of the labels or none. None takes an item's label back."""
-        ids, predicted = (self._predictions[name].to_pylist() for name in ("id", "label"))
-        positions = {item: at for at, item in enumerate(ids) if predicted[at] is not None}
-        if unknown := [item for item in labels if item not in positions]:
-            raise InvalidInput(
-                f"labels: the job predicted no item with the id {unknown[0][:200]!r}. "
-                f"Use the ids from GET /jobs/{self._job_id}/sample."
-            )
-        given, withdrawn = [], []
-        for item, label in labels.items():
-            if label := single_line(label or ""):
-                label = self._classes.get(label_key(label), label)
-                given.append({"job_id": self._job_id, "position": positions[item], "label": label})
-            else:
-                withdrawn.append({"at": positions[item]})
-        self._limit_new_classes({str(row["label"]) for row in given})
-        upsert = self._database.upsert(checked_labels, ["job_id", "position"], "label")
-        delete = checked_labels.delete().filter_by(job_id=self._job_id, position=bindparam("at"))
-        try:
-            with self._database.write() as connection:
-                for statement, rows in ((upsert, given), (delete, withdrawn)):
-                    if rows:
-                        connection.execute(statement, rows)
-        except IntegrityError:
-            raise missing("job", self._job_id) from None
+    @cached_property
+    def ids(self) -> list[str]:
+        return self._predictions["id"].to_pylist()
+
+    @property
+    def positions(self) -> dict[str, int]:
+        """By id, of the items that can be labelled."""
+        return {self.ids[at]: at for at in np.flatnonzero(self._usable).tolist()}
+
+    def sample(self, size: int, purpose: Purpose) -> list[int]:
+        """The start of one order, so a larger sample extends a smaller."""
+        if purpose == "measure":
+            return random_order(self._job.target_id, self._usable)[:size].tolist()
+        rank, confidence = (self._column(name) for name in ("teach_rank", "confidence"))
+        return teaching_order(rank, confidence, np.array(list(self.labels.given())))[:size].tolist()
+
+    def merge(self, changes: Mapping[int, str | None], new_classes: Iterable[str]) -> None:
+        self.labels.merge(changes, self.classes, new_classes)
+        self.labels = DatasetLabels(self._store, self._job.target_id)
 
     def result(self) -> LabelCheck:
-        if not (stored := self._stored()):
-            return LabelCheck(labels={}, measured=None)
-        items = self._predictions.take(pa.array(list(stored))).to_pydict()
-        truth = list(stored.values())
+        evidence = self.evidence()
         return LabelCheck(
-            labels=dict(zip(items["id"], truth, strict=True)),
-            measured=measure(truth, items["label"], items["control_label"]),
+            labels={self.ids[at]: label for at, label in evidence.given.items()},
+            measured=evidence.measured(),
+            classes=self.labels.with_added(self.classes),
         )
 
-    def _stored(self) -> dict[int, str]:
-        query = checked_labels.select().filter_by(job_id=self._job_id).order_by("position")
-        return {row["position"]: row["label"] for row in self._database.rows(query)}
+    def evidence(self, parent: Answers | None = None) -> Evidence:
+        finder, given = ClassFinder(self.classes), self.labels.given(self._job.id)
+        return Evidence(
+            classes=self.classes,
+            given={at: finder.find(label) or label for at, label in given.items()},
+            random=self.labels.random(self._usable),
+            shown=self.answers(""),
+            held_out=self.answers("held_out_"),
+            control=self._column("control_label"),
+            parent=parent or self.answers("parent_"),
+        )
 
-    def _limit_new_classes(self, labels: set[str]) -> None:
-        """A few are real errors of the model. Each adds a row and a column to two matrices."""
-        new = (labels | set(self._stored().values())) - set(self._classes.values())
-        if len(new) > _MAX_NEW_CLASSES:
-            raise InvalidInput(
-                f"labels: {len(new):,} different labels are not classes of the model, such as "
-                f"{min(new)!r}. At most {_MAX_NEW_CLASSES} may be."
+    def answers(self, prefix: str) -> Answers:
+        return Answers(
+            self._column(f"{prefix}label"),
+            self._predictions[f"{prefix}unknown"].fill_null(False).to_numpy(),
+            self._column(f"{prefix}confidence"),
+        )
+
+    def _column(self, name: str) -> np.ndarray:
+        return self._predictions[name].to_numpy()
+
+
+def report(store: Store, job: Job) -> Report:
+    """The job's report, corrected by the random labels that its target has now."""
+    stored = results.report(store, job)
+    if not DatasetLabels(store, job.target_id).given():
+        return stored
+    # The parent's own job also has an answer for the items that it learned from.
+    parent = _refined_job(store, job) if stored.comparison else None
+    answers = LabelChecker(store, parent).answers("held_out_") if parent else None
+    return corrected(stored, LabelChecker(store, job).evidence(answers))
+
+
+def curve(store: Store, job: Job) -> LearningCurve:
+    """As far back as the refined jobs still exist."""
+    chain = [job]
+    while parent := _refined_job(store, chain[0]):
+        chain.insert(0, parent)
+    results.check_succeeded(job)
+    points, latest = [], None
+    for link in chain:
+        with suppress(Conflict):  # a bulk prediction may have no report
+            latest = report(store, link)
+            points.append(
+                CurvePoint(
+                    job_id=link.id,
+                    model_id=link.model_id,
+                    taught=latest.taught if link.kind == "adapt" else 0,
+                    accuracy=latest.estimated_accuracy,
+                    measured_on=latest.measured_on,
+                )
             )
+    return learning_curve(points, latest)
+
+
+def by_position(
+    labels: Mapping[str, str | None], positions: Mapping[str, int]
+) -> dict[int, str | None]:
+    if unknown := [item for item in labels if item not in positions]:
+        raise InvalidInput(
+            f"labels: there is no usable item with the id {unknown[0][:200]!r}. "
+            "Use the ids from a job's /sample or /predictions."
+        )
+    return {positions[item]: label for item, label in labels.items()}
+
+
+def _refined_job(store: Store, job: Job) -> Job | None:
+    with suppress(NotFound):
+        return jobs.get(store, parent) if (parent := job.request.get("refines")) else None
+    return None

@@ -12,7 +12,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 import structlog
-from sqlalchemy import ColumnElement, Connection, func, literal
+from sqlalchemy import ColumnElement, Connection, func, literal, select
 
 from adaptd.schemas.common import Notice
 from adaptd.schemas.jobs import LIVE, JobProgress, Status
@@ -95,7 +95,9 @@ def succeed(store: Store, attempt: Attempt, request: dict[str, Any], model: Mode
             raise Superseded
         garbage.keep(connection, attempt.results_prefix)
         if model:
-            models.publish(connection, model)
+            # The job may have been renamed while it ran.
+            name = connection.scalar(select(jobs.c.name).filter_by(id=attempt.job_id))
+            models.publish(connection, model.model_copy(update={"name": name}))
 
 
 def fail(store: Store, attempt: Attempt, error: Notice) -> None:

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from sqlalchemy import (
     JSON,
     BigInteger,
+    Boolean,
     Column,
     DateTime,
     Dialect,
@@ -102,7 +103,10 @@ jobs = Table(
     Column("started_at", UtcTime),
     Column("finished_at", UtcTime),
     Column("run_seconds", Double),
+    Column("name", Text),
+    Column("target_id", Text),  # no foreign key: a job outlives its target
     Index("ix_jobs_status", "status", "seq"),
+    Index("ix_jobs_target_id", "target_id"),
 )
 
 # What live jobs need. The foreign keys settle a race between posting a job and deleting its input.
@@ -123,12 +127,16 @@ events = Table(
     Column("data", JSON, nullable=False),
 )
 
-checked_labels = Table(
-    "checked_labels",
+labels = Table(
+    "labels",
     metadata,
-    _job_id(),
+    # No foreign key: they go on measuring the jobs on a dataset that has been deleted.
+    Column("dataset_id", Text, primary_key=True),
     Column("position", Integer, primary_key=True),
     Column("label", Text, nullable=False),
+    # Until revision 0002 each job had a random sample and labels of its own.
+    Column("sampled", Boolean, nullable=False, default=False),  # it came from such a sample
+    Column("by_job", JSON(none_as_null=True)),  # those labels, until it is labelled again
 )
 
 workers = Table(

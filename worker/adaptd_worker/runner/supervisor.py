@@ -14,13 +14,13 @@ from adaptd.datasets.text import clean_text
 from adaptd.errors import NotFound
 from adaptd.schemas.common import Notice
 from adaptd.schemas.jobs import LIVE, Job
-from adaptd.store import datasets, garbage, jobs, models, states
+from adaptd.store import datasets, garbage, jobs, models, states, teaching
 from adaptd.store.backends import Store
 from adaptd.store.database import UNAVAILABLE
 from adaptd.store.disk import is_disk_full
 from adaptd.store.objects import StorageError, StorageOutage
 from adaptd.store.sweeper import repeating
-from adaptd_worker.jobs.orders import PredictOrder, TrainOrder
+from adaptd_worker.jobs.orders import Parent, PredictOrder, TrainOrder
 from adaptd_worker.progress.events import Checkpointed, LossPoint, Progress, Warned
 from adaptd_worker.runner.child import Child, Crashed, Done, Failed, as_failure
 from adaptd_worker.runner.lease import TICK_SECONDS, Lease
@@ -71,19 +71,39 @@ class Supervisor:
         def dataset(dataset_id: str) -> Path:
             return self._retrying(lambda: stack.enter_context(datasets.folder(store, dataset_id)))
 
+        def bundle(model_id: str) -> Path:
+            return self._retrying(lambda: stack.enter_context(models.folder(store, model_id)))
+
+        target = dataset(job.target_id)
         if job.kind == "predict":
-            model_id = job.request["model"]
-            bundle = self._retrying(lambda: stack.enter_context(models.folder(store, model_id)))
-            return PredictOrder(bundle, dataset(job.request["dataset"]), out, cache, options)
+            return PredictOrder(bundle(job.request["model"]), target, out, cache, options)
         request = JobRequest.model_validate(job.request)
         checkpoint = scratch / "checkpoint"
         if self._attempt.number > 1:
             with suppress(FileNotFoundError):
                 self._retrying(lambda: store.objects.get(self._checkpoint_key, checkpoint))
                 log.info("resuming from a checkpoint")
-        sources = [dataset(source) for source in request.source_ids]
+        # A job that starts from a model holds only those of its ancestors' datasets that remain.
+        held = self._retrying(lambda: jobs.held_datasets(store, job.id))
+        sources = [dataset(source) for source in request.source_ids if source in held]
+        taught, random = self._retrying(lambda: teaching.taught(store, request, target))
+        parent = None
+        if request.model:
+            others = held - {request.target, *request.source_ids}
+            earlier = self._retrying(lambda: teaching.earlier_labels(store, request, others))
+            targets = [(dataset(dataset_id), labels) for dataset_id, labels in earlier.items()]
+            parent = Parent(request.model, bundle(request.model), targets)
         return TrainOrder(
-            request, sources, dataset(request.target), out, checkpoint, cache, options
+            request,
+            sources,
+            target,
+            out,
+            checkpoint,
+            cache,
+            options,
+            taught=taught,
+            parent=parent,
+            random_sample=random,
         )
 
     def _watch(self, order: TrainOrder | PredictOrder) -> Done | Failed | Crashed | None:
