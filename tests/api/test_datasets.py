@@ -92,3 +92,12 @@ def test_lists_are_newest_first_and_keep_their_place(api):
     api.upload(samples.SOURCE_TEXT)
     second = api.read("/datasets", limit=1, cursor=first["next"])
     assert [item["id"] for item in first["items"] + second["items"]] == made[::-1]
+
+
+def test_the_options_of_an_upload_reach_the_reader(embedded):
+    file = ("t.csv", "text,label,note\nTrès,A,\nbien,a,\n".encode("cp850"))
+    fields = {"encoding": "cp850", "exact_labels": "true"}
+    dataset = ok(embedded.api.post("/datasets", files={"file": file}, data=fields), 201)
+    assert (dataset["encoding"], dataset["classes"]) == ("cp850", {"A": 1, "a": 1})
+    assert dataset["available_columns"] == ["text", "label", "note"]
+    assert embedded.api.read(f"/datasets/{dataset['id']}/items/0")["text"] == "Très"

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import tarfile
 import tempfile
 import zipfile
@@ -85,8 +86,11 @@ def xlsx_of(rows):
     return saved(workbook(Sheet=rows).save)
 
 
-def parquet_of(columns):
-    return saved(lambda out: pyarrow.parquet.write_table(pyarrow.table(columns), out))
+def parquet_of(columns, **features):
+    """`features` describe columns as Hugging Face datasets do."""
+    metadata = {"huggingface": json.dumps({"info": {"features": features}})} if features else None
+    table = pyarrow.table(columns, metadata=metadata)
+    return saved(lambda out: pyarrow.parquet.write_table(table, out))
 
 
 def zip_of(files, compression=zipfile.ZIP_DEFLATED):

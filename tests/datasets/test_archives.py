@@ -57,7 +57,22 @@ def test_class_folders_inside_wrappers_and_clutter(wrapper, mode):
             {"train/a/1.png": "a", "train/b/1.png": "b", "test/1.png": None},
             ["pooled_splits", "missing_label"],
         ),
-        ({"x_train/x_train/a/1.png": "a", "x_test/x_test/b/1.png": "b"}, ["pooled_splits"]),
+        (
+            {f"{s}/{s}/{c}/1.png": c for s in ("x_train", "x_test") for c in "ab"}
+            | {"x_pred/x_pred/1.png": None},
+            ["nested_folders", "missing_label"],
+        ),
+        ({f"{c}/1.png": c for c in ("training_shoes", "test_tubes", "house")}, []),
+        ({f"{c}/1.png": c for c in ("test", "valid", "invalid")}, []),
+        ({"photos/1.png": "photos", "docs/1.png": "docs"}, []),
+        (
+            {"train/photos/1.png": "photos", "train/docs/1.png": "docs", "val/docs/1.png": "docs"},
+            ["pooled_splits"],
+        ),
+        ({f"{c}/{d}/1.png": c for c in "ab" for d in ("images", "thumbs")}, ["nested_folders"]),
+        ({"mask/1.png": "mask", "no_mask/1.png": "no_mask"}, []),
+        ({"a/1.png": "a", "b/1.png": "b", "no_label/1.png": None}, ["missing_label"]),
+        ({"A/1.png": "A", "a/1.png": "a", "b/1.png": "b"}, []),
         ({"a/train/1.png": "a", "a/test/1.png": "a", "b/train/1.png": "b"}, ["pooled_splits"]),
         ({"train/1.png": "train", "bus/1.png": "bus"}, []),
         ({"valid/1.png": "valid", "invalid/1.png": "invalid"}, []),
@@ -74,8 +89,8 @@ def test_class_folders_inside_wrappers_and_clutter(wrapper, mode):
         ({"a/1.png": "a", "b/1.png": "b", "unlabeled/1.png": None}, ["missing_label"]),
         ({"2024-05-01/1.png": "2024-05-01", "2024-05-02/1.png": "2024-05-02"}, []),
         (
-            {"Cat/1.png": "cat", "cat/1.png": "cat", "cat/2.png": "cat", "b/1.png": "b"},
-            ["merged_labels"],
+            {"val/Cat/1.png": "cat", "train/cat/1.png": "cat", "train/b/1.png": "b"},
+            ["pooled_splits", "merged_labels"],
         ),
     ],
     ids=lambda value: next(iter(value), "quiet"),
@@ -196,11 +211,11 @@ def test_a_label_never_goes_to_a_namesake_or_by_a_toss():
     assert "y/3.png" in result.warnings["conflicting_labels"]
 
 
-def test_class_folders_outrank_a_column_that_only_looks_like_labels():
-    table = "file,camera\ncat/1.png,left\ncat/2.png,right\ndog/1.png,left\n"
-    data = zip_of(pictures(*PETS) | {"meta.csv": table})
-    assert read("t.zip", data).label_by_id == PETS
-    assert read("t.zip", data, label="camera").labels == ["left", "right", "left"]
+def test_masks_beside_images_are_not_items():
+    paths = [f"{c}/{d}/1.png" for c in ("healthy", "sick") for d in ("images", "masks")]
+    result = read("t.zip", zip_of(pictures(*paths)))
+    assert result.label_by_id == {paths[0]: "healthy", paths[2]: "sick"}
+    assert paths[1] in result.warnings["ignored_files"]
 
 
 def test_a_picture_beside_a_table_does_not_make_an_image_dataset():
@@ -210,7 +225,7 @@ def test_a_picture_beside_a_table_does_not_make_an_image_dataset():
 
 def test_text_files_in_class_folders():
     files = {
-        "news/good/1.txt": "Très bien,\r\nmerci".encode("cp1252"),
+        "news/good/1.txt": "Très bien, à côté de l’été,\r\nmerci".encode("cp1252"),
         "news/good/20417": "text,label".encode("utf-16"),
         "news/bad/1.txt": "\ufeffAwful 😞\n",
         "news/bad/2.txt": "",
@@ -220,7 +235,7 @@ def test_text_files_in_class_folders():
     assert result.summary.modality == "text"
     assert result.ids == list(files)[:4]
     assert result.rows == [
-        ("Très bien,\nmerci", "good"),
+        ("Très bien, à côté de l’été,\nmerci", "good"),
         ("text,label", "good"),
         ("Awful 😞", "bad"),
         (None, None),

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageOps
 
-from adaptd.datasets.images import check_image, decode_image
+from adaptd.datasets.images import check_image, decode_image, thumbnail
 from adaptd.errors import InvalidInput, LimitExceeded
 from tests.datasets.making import encoded, picture
 
@@ -59,6 +59,8 @@ def test_exif_rotation_is_applied_once(format):
     shown = pixels(encoded(upright.rotate(90, expand=True), format, exif=exif))
     assert shown.shape == (32, 16, 3)
     assert np.abs(shown - np.asarray(upright)).mean() < 5
+    small = thumbnail(encoded(upright.rotate(90, expand=True), format, exif=exif), 4, 1000)
+    assert pixels(small).shape == (4, 2, 3)
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")

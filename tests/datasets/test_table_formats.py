@@ -186,7 +186,11 @@ def test_splits_and_several_files_are_pooled_in_order():
         ("t.jsonl", '{"text": "a"}\n{"text": oops}\n', "line 2 of t.jsonl"),
         ("t.json", '[{"text": "a"},\n{"text": "b"}', "line 2 of t.json"),
         ("t.csv", bytes(range(256)) * 4, "t.csv is not text"),
-        ("t.csv", b"text\n" + "é é\n".encode() * 40_000 + b"\xe9\n", "does not stay so"),
+        (
+            "t.csv",
+            b"text\n" + "é é\n".encode() * 40_000 + b"\xe9\n",
+            "not utf-8 throughout. Set encoding",
+        ),
         ("t.parquet", parquet_of(BY_COLUMN)[:-20], "not a readable Parquet file"),
         ("t.xlsx", zip_of({"a.txt": "a"}), "not a readable xlsx workbook"),
         ("t.pdf", "%PDF-1.7 and so on", "t.pdf is not in a format"),

@@ -1,6 +1,6 @@
 """Uploading datasets, and looking inside them."""
 
-import io
+import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
@@ -12,7 +12,7 @@ from fastapi.concurrency import run_in_threadpool
 from adaptd.api.bodies import describe_body, validate
 from adaptd.api.dependencies import Cursor, Limit, TheStore
 from adaptd.api.forms import form_on_disk
-from adaptd.datasets.images import decode_image
+from adaptd.datasets.images import thumbnail
 from adaptd.datasets.ingest import Columns
 from adaptd.datasets.stored import StoredDataset, read_labels
 from adaptd.errors import NotFound
@@ -25,6 +25,8 @@ router = APIRouter(prefix="/datasets", tags=["datasets"])
 
 _EXCERPT_CHARS = 2000
 _THUMBNAIL_PIXELS = 320
+# The others wait their turn on the event loop, where they hold neither a thread nor an image.
+_thumbnail_turns = asyncio.Semaphore(2)
 
 
 class ColumnFields(Strict):
@@ -104,17 +106,19 @@ def get_item(store: TheStore, dataset_id: str, index: int) -> DatasetItem:
     response_class=Response,
     responses={200: {"content": {"image/jpeg": {}}}},
 )
-def get_thumbnail(store: TheStore, dataset_id: str, index: int) -> Response:
+async def get_thumbnail(store: TheStore, dataset_id: str, index: int) -> Response:
+    async with _thumbnail_turns:
+        jpeg = await run_in_threadpool(_thumbnail, store, dataset_id, index)
+    headers = {"Cache-Control": "private, max-age=3600"}
+    return Response(jpeg, headers=headers, media_type="image/jpeg")
+
+
+def _thumbnail(store: Store, dataset_id: str, index: int) -> bytes:
     with open_items(store, dataset_id) as items:
         content = items.content(index)
         if items.stored.modality != "image" or not content:
             raise NotFound(f"Item {index} is not a readable image.")
-    image = decode_image(content, at_least=_THUMBNAIL_PIXELS, max_pixels=store.settings.max_pixels)
-    image.thumbnail((_THUMBNAIL_PIXELS, _THUMBNAIL_PIXELS))
-    jpeg = io.BytesIO()
-    image.save(jpeg, "JPEG", quality=85)
-    headers = {"Cache-Control": "private, max-age=3600"}
-    return Response(jpeg.getvalue(), headers=headers, media_type="image/jpeg")
+    return thumbnail(content, _THUMBNAIL_PIXELS, store.settings.max_pixels)
 
 
 class ItemBrowser:

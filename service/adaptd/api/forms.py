@@ -4,11 +4,13 @@ Starlette gives every file up to 1 MiB of memory or a descriptor of its own, and
 images would exhaust either.
 """
 
+import asyncio
 import io
+import resource
 import tempfile
 from collections import defaultdict
-from collections.abc import AsyncIterator, Collection
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Collection, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass, field
 from typing import IO, BinaryIO, cast
 
@@ -17,13 +19,18 @@ from fastapi.concurrency import run_in_threadpool
 from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import MultipartParser, parse_options_header
 
+from adaptd.api.bodies import body_chunks
 from adaptd.api.guard import is_form
 from adaptd.datasets.ingest import Upload
-from adaptd.errors import InvalidInput
+from adaptd.errors import Busy, InvalidInput
 from adaptd.store.backends import Store
 
 _MAX_FIELDS = 100
 _MAX_FIELD_BYTES = 64 * 1024
+_SMALL_FORM_BYTES = 256 * 1024  # About what the server buffers for any connection.
+# Forms that have arrived wait their turn on the event loop, so that threads remain for the rest.
+_working_turns = asyncio.Semaphore(8)
+_spools: set[IO[bytes]] = set()
 
 
 @dataclass
@@ -54,18 +61,40 @@ class Form:
 
 @asynccontextmanager
 async def form_on_disk(request: Request, store: Store) -> AsyncIterator[Form]:
-    with store.disk.scratch() as folder, tempfile.TemporaryFile(dir=folder) as spool:
+    with _spool(request, store) as spool:
         reader = _Reader(request, spool, store, "max_archive_members")
-        async for chunk in request.stream():
+        async for chunk in body_chunks(request):
             await run_in_threadpool(reader.feed, chunk)
-        yield reader.finish()
+        form = reader.finish()
+        async with _working_turns:
+            yield form
 
 
 async def form_in_memory(request: Request, store: Store) -> Form:
     reader = _Reader(request, io.BytesIO(), store, "max_predict_items")
-    async for chunk in request.stream():
+    async for chunk in body_chunks(request):
         reader.feed(chunk)
     return reader.finish()
+
+
+@contextmanager
+def _spool(request: Request, store: Store) -> Iterator[IO[bytes]]:
+    """Uploads, stalled or not, never take the descriptors that the service needs to answer."""
+    is_chunked = "transfer-encoding" in request.headers
+    if not is_chunked and int(request.headers.get("content-length", 0)) <= _SMALL_FORM_BYTES:
+        yield io.BytesIO()
+        return
+    if len(_spools) >= resource.getrlimit(resource.RLIMIT_NOFILE)[0] // 4:
+        raise Busy("Too many uploads are under way. Try again shortly.")
+    # The file has no name, so it outlives the folder, whose lock would take another descriptor.
+    with store.disk.scratch() as folder:
+        spool = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
+    _spools.add(spool)
+    try:
+        with spool:
+            yield spool
+    finally:
+        _spools.remove(spool)
 
 
 class _Reader:

@@ -1,6 +1,6 @@
 """How much one dataset may hold. `Settings` inherits these."""
 
-from pydantic import BaseModel, Field, PositiveInt
+from pydantic import BaseModel, Field, PositiveFloat, PositiveInt
 
 from adaptd.errors import LimitExceeded
 
@@ -31,6 +31,9 @@ class DatasetLimits(PixelLimit):
     max_json_depth: PositiveInt = Field(default=32, description="Nesting of one JSON record")
     max_workbook_bytes: PositiveInt = Field(
         default=256 * MIB, description="Unpacked size of one xlsx workbook"
+    )
+    max_stall_seconds: PositiveFloat = Field(
+        default=60, description="Silence in the middle of a request's body"
     )
 
     @property

@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import io
 import lzma
 import re
 import tarfile
@@ -11,13 +12,19 @@ import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
-from pathlib import Path
 from typing import IO, Any, BinaryIO, NamedTuple, cast
 
 from adaptd.config.limits import MIB, DatasetLimits
-from adaptd.datasets.encoding import detect_encoding
-from adaptd.datasets.kinds import HEAD_BYTES, Kind, is_clutter, kind_of_content, kind_of_name
-from adaptd.datasets.summary import Warnings
+from adaptd.datasets.encoding import open_text
+from adaptd.datasets.kinds import (
+    HEAD_BYTES,
+    TABLES,
+    Kind,
+    is_clutter,
+    kind_of_content,
+    kind_of_name,
+)
+from adaptd.datasets.reading import Reading
 from adaptd.datasets.text import clean_text
 from adaptd.errors import InvalidInput
 
@@ -37,7 +44,6 @@ _DECOMPRESSORS: dict[Kind, Callable[..., Any]] = {
 }
 _PACKED = {Kind.ZIP, Kind.TAR, *_DECOMPRESSORS}
 _PACKED_SUFFIX = re.compile(r"\.(zip|tar|tgz|tbz2|txz|gz|bz2|xz)$", re.IGNORECASE)
-_ZIP_NAME_ENCODINGS = ["utf-8", "cp850", "cp866", "gb18030", "cp932"]
 _UTF8_NAME_FLAG, _ENCRYPTED_FLAG = 0x800, 0x1
 _MAX_NESTING = 4
 _MAX_INNER_ARCHIVES = 256  # Each holds a temporary file open.
@@ -79,10 +85,8 @@ class Member:
 class Unpacker:
     """Lists the files of one upload. They can be read until `cleanup` closes."""
 
-    def __init__(
-        self, scratch: Path, limits: DatasetLimits, warnings: Warnings, cleanup: ExitStack
-    ) -> None:
-        self._scratch, self._limits, self._warnings = scratch, limits, warnings
+    def __init__(self, reading: Reading, cleanup: ExitStack) -> None:
+        self._reading, self._limits, self._warnings = reading, reading.limits, reading.warnings
         self._cleanup = cleanup
         self._entries = self._copies = 0
         self._uploaded_bytes = self._copied_bytes = self._listed_bytes = 0
@@ -128,22 +132,34 @@ class Unpacker:
     def _zip_entries(self, file: IO[bytes], name: str) -> Iterator[Entry]:
         archive = open_zip(file, name, self._limits)
         self._count(len(archive.filelist), name)
-        # A name without the UTF-8 flag is in the code page of the computer that wrote it.
-        legacy = {
-            info: info.filename.encode("cp437", "replace")
-            for info in archive.filelist
-            if not info.flag_bits & _UTF8_NAME_FLAG and not info.filename.isascii()
-        }
-        words = (word for path in legacy.values() for word in re.split(rb"[/.]", path))
-        names = b" ".join(dict.fromkeys(word for word in words if not word.isascii()))
-        encoding = detect_encoding(names, f"A file name in {name}", _ZIP_NAME_ENCODINGS)
+        legacy = self._legacy_names(archive, name)
         opener = archive.open
         for info in archive.filelist:
-            path = legacy[info].decode(encoding) if info in legacy else info.filename
+            path = legacy.get(info, info.filename)
             if info.external_attr >> 28 == 0o12:
                 self._warnings.add("ignored_files", f"{path} (a link)")
             elif not path.endswith(("/", "\\")):
                 yield path, info.file_size, opener, info
+
+    def _legacy_names(self, archive: zipfile.ZipFile, name: str) -> dict[zipfile.ZipInfo, str]:
+        """A name without the UTF-8 flag is in the code page of the computer that wrote it."""
+        raw = {
+            info: info.filename.encode("cp437", "replace")
+            for info in archive.filelist
+            if not info.flag_bits & _UTF8_NAME_FLAG and not info.filename.isascii()
+        }
+        if not raw:
+            return {}
+        # The option is for the files' contents, if any are text: names have another code page.
+        kinds = {kind_of_name(path) for path in archive.namelist() if not is_clutter(path)}
+        has_text = bool(kinds & {Kind.TEXT, *TABLES})
+        words = (word for path in raw.values() for word in re.split(rb"[/.]", path))
+        sample = io.BytesIO(b" ".join(dict.fromkeys(word for word in words if not word.isascii())))
+        given = None if has_text else self._reading.columns.encoding
+        with open_text(sample, f"A file name in {name}", given) as stream:
+            if not has_text:
+                self._reading.note_encoding(stream.encoding, name)
+            return {info: path.decode(stream.encoding) for info, path in raw.items()}
 
     def _tar_entries(self, file: IO[bytes], name: str) -> Iterator[Entry]:
         def check_read(size: int) -> None:
@@ -174,7 +190,7 @@ class Unpacker:
             raise InvalidInput(
                 f"{name} is one packed file too many. Put plain files in one archive."
             )
-        copy = self._cleanup.enter_context(tempfile.TemporaryFile(dir=self._scratch))  # noqa: SIM115
+        copy = self._cleanup.enter_context(tempfile.TemporaryFile(dir=self._reading.scratch))  # noqa: SIM115
         while True:
             # Only around the read: an OSError from the write is a full disk, not a bad upload.
             with _naming_damage(name, OSError):

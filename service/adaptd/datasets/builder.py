@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from adaptd.config.limits import DatasetLimits
-from adaptd.datasets.spellings import label_key, merge_spellings
+from adaptd.datasets.cells import labels_in
+from adaptd.datasets.reading import Reading
+from adaptd.datasets.spellings import label_key, merge_spellings, near_duplicates
 from adaptd.datasets.stored import NO_LABEL, DatasetWriter
 from adaptd.datasets.summary import Warnings
-from adaptd.datasets.text import clean_text
+from adaptd.datasets.text import clean_text, single_line
 from adaptd.errors import InvalidInput
 from adaptd.schemas.common import Modality
 
@@ -41,13 +43,10 @@ def text_content(text: str, place: str, limits: DatasetLimits, warnings: Warning
 
 
 def store_items(
-    items: Iterable[Item],
-    modality: Modality,
-    folder: Path,
-    limits: DatasetLimits,
-    warnings: Warnings,
+    items: Iterable[Item], modality: Modality, folder: Path, reading: Reading
 ) -> Counts:
-    ids, classes = _Ids(warnings), _Classes(limits)
+    limits, warnings = reading.limits, reading.warnings
+    ids, classes = _Ids(warnings), _Classes(reading)
     places = array("i")
     usable = stored_bytes = 0
     unlabelled = Warnings()  # Worth telling only if other items do have labels.
@@ -59,11 +58,17 @@ def store_items(
             if stored_bytes > limits.max_unpacked_bytes:
                 raise limits.exceeded("max_unpacked_bytes", "The items take too many bytes")
             writer.append(ids.assign(item, position), item.content)
-            places.append(classes.place(item) if item.content else NO_LABEL)
-            if item.content:
-                usable += 1
-                if places[-1] == NO_LABEL:
-                    unlabelled.add("missing_label", item.place)
+            places.append(NO_LABEL)
+            if not item.content:
+                continue
+            usable += 1
+            label, *others = labels_in(item.label) or [""]
+            if others:
+                warnings.add("several_labels", item.place)
+                continue
+            places[-1] = classes.place(label, item.place)
+            if places[-1] == NO_LABEL:
+                unlabelled.add("missing_label", item.place)
         if not usable:
             code = "unreadable_image" if modality == "image" else "missing_text"
             raise InvalidInput(
@@ -74,7 +79,12 @@ def store_items(
     if names:
         warnings.update(unlabelled)
     counts = Counter(places)
-    return Counts(len(places), usable, dict(sorted((n, counts[p]) for p, n in enumerate(names))))
+    sizes = dict(sorted((name, counts[place]) for place, name in enumerate(names)))
+    for slip, name in near_duplicates(sizes):
+        warnings.add(
+            "similar_classes", f"{slip!r} ({sizes[slip]:,}) is nearly {name!r} ({sizes[name]:,})"
+        )
+    return Counts(len(places), usable, sizes)
 
 
 class _Ids:
@@ -104,32 +114,34 @@ class _Ids:
 
 
 class _Classes:
-    def __init__(self, limits: DatasetLimits) -> None:
-        self._limits = limits
+    def __init__(self, reading: Reading) -> None:
+        self._reading, self._limits = reading, reading.limits
         self._places: dict[str, int] = {}
         self._by_spelling: dict[str, int] = {}
         self._spellings: dict[int, Counter[str]] = defaultdict(Counter)
 
-    def place(self, item: Item) -> int:
-        place = self._by_spelling.get(item.label)
+    def place(self, label: str, where: str) -> int:
+        place = self._by_spelling.get(label)
         if place is None:
-            place = self._by_spelling[item.label] = self._place_of_new_spelling(item)
+            place = self._by_spelling[label] = self._place_of_new_spelling(label, where)
         if place != NO_LABEL:
-            self._spellings[place][item.label] += 1
+            self._spellings[place][label] += 1
         return place
 
-    def _place_of_new_spelling(self, item: Item) -> int:
-        if len(item.label) > MAX_LABEL_CHARS:
+    def _place_of_new_spelling(self, label: str, where: str) -> int:
+        if len(label) > MAX_LABEL_CHARS:
             raise InvalidInput(
-                f"The label of {item.place} is over {MAX_LABEL_CHARS} characters. "
+                f"The label of {where} is over {MAX_LABEL_CHARS} characters. "
                 "Set label_column to the column of class names, or to none."
             )
-        key = label_key(item.label)
+        key = label_key(label)
+        if self._reading.columns.exact_labels or key in self._reading.apart:
+            key = single_line(label)
         place = self._places.setdefault(key, len(self._places)) if key else NO_LABEL
         if place >= self._limits.max_classes:
             raise self._limits.exceeded(
                 "max_classes",
-                f"The label {key!r} of {item.place} is one class too many; "
+                f"The label {key!r} of {where} is one class too many; "
                 "if these are not classes, set label_column to none",
             )
         return place

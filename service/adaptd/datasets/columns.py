@@ -1,14 +1,11 @@
-"""Which column holds the text, the label and the id: by option, else by name, else by values."""
+"""The options of an upload, and what the names and values of a column say about it."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from adaptd.datasets.summary import Warnings
-from adaptd.errors import InvalidInput
-
 NO_COLUMN = "none"
-_SORTED_RUN = 100
+FOLDERS = "folders"
 
 # For each role, patterns for a column's name from the surest to the least sure.
 _TEXT = [
@@ -23,15 +20,16 @@ _LABEL = [
     r"(\w+ )+label|label( \w+)+|class( name| id| index)?",
     r"(\w+ )?(class|category|sentiment|topic|intent|polarity|emotion)|categories|target|y|tag"
     r"|klasse|classe|clase|kategorie|catégorie|categoría|etiqueta|метка|класс|标签|类别|ラベル",
+    "choice",
     "rating|stars",
 ]
 _ID = ["id", r"uu?id|guid|idx|(?!label|class|category)(\w+ )+id"]
-_FILE = [r"(file|image|img|photo) ?(name|path)?|path"]
-_TEXT_NAMES, _LABEL_NAMES, _ID_NAMES, _FILE_NAMES = (
-    [re.compile(pattern) for pattern in patterns] for patterns in (_TEXT, _LABEL, _ID, _FILE)
+TEXT_NAMES, LABEL_NAMES, ID_NAMES = (
+    [re.compile(pattern) for pattern in patterns] for patterns in (_TEXT, _LABEL, _ID)
 )
+FILE_NAME = re.compile(r"(data )?(file|image|img|photo) ?(name|path)?|path")
 _NAME = re.compile(r"[#\w .\"'-]{1,40}")
-_NUMBER_OR_DATE = re.compile(r"[\d\s.,:/+TZ-]*")
+_NUMBER_OR_DATE = re.compile(r"[\d\s.,:/+TZ-]*([AP]M( \S+)?)?")
 
 
 @dataclass(frozen=True)
@@ -53,10 +51,6 @@ class Columns:
         return name_key(self.label or "") == NO_COLUMN
 
 
-class NoTextColumn(InvalidInput):
-    pass
-
-
 def name_key(name: str) -> str:
     """`review text` for ` Review_Text` and `reviewText`."""
     spaced = re.sub("(?<=[a-z])(?=[A-Z])", " ", name) if name[1:] != name[1:].lower() else name
@@ -69,7 +63,11 @@ def is_sure_name(cell: str, columns: Columns) -> bool:
 
 def _is_given(cell: str, columns: Columns) -> bool:
     given = [(name_key(name), name) for name in (columns.text, columns.label, columns.id) if name]
-    names = [(key, name) for key, name in given if not key.isdecimal() and key != NO_COLUMN]
+    names = [
+        (key, name)
+        for key, name in given
+        if not key.isdecimal() and key not in (NO_COLUMN, FOLDERS)
+    ]
     # Unsplit, the header `review,text` must not pass for the name `review text`.
     return len(cell) < 500 and any(
         name_key(cell) == key and not set(cell) & set(",;|\t") - set(name) for key, name in names
@@ -84,7 +82,7 @@ def count_roles(cells: Sequence[str], columns: Columns) -> int:
     keys = {key for key in keys if len(key.split()) <= 2}
     return len(given) + sum(
         any(pattern.fullmatch(key) for pattern in patterns for key in keys)
-        for patterns in (_TEXT_NAMES, _LABEL_NAMES, _ID_NAMES, _FILE_NAMES)
+        for patterns in (TEXT_NAMES, LABEL_NAMES, ID_NAMES, [FILE_NAME])
     )
 
 
@@ -100,143 +98,13 @@ def is_label_like(values: Sequence[str]) -> bool:
     return len(values) < 10 and not any(re.search(r"[\d\s]", value) for value in values)
 
 
-class ColumnChooser:
-    """Hands out each of a table's columns at most once."""
+def is_prose(values: Sequence[str]) -> bool:
+    """Two words a row, or as long as that in a script without spaces."""
+    values = [value for value in values if value]
+    words = sum(len(value.split()) if value.isascii() else len(value) / 4 for value in values)
+    return bool(values) and words >= 2 * len(values)
 
-    def __init__(
-        self, table: str, names: list[str], sample: list[list[str]], wanted: Columns
-    ) -> None:
-        self._table, self._names, self._sample = table, names, sample
-        self._wanted = wanted
-        self._free = list(range(len(names)))
 
-    def take(self, index: int | None) -> int | None:
-        if index in self._free:
-            self._free.remove(index)
-        return index
-
-    def name(self, index: int | None) -> str | None:
-        return None if index is None else self._names[index]
-
-    def text_label_id(self, warnings: Warnings) -> tuple[int, int | None, int | None]:
-        wanted = self._wanted
-        text = self._given(wanted.text, "text_column")
-        label = self._given(wanted.label, "label_column")
-        item_id = self._given(wanted.id, "id_column")
-        if not wanted.id:
-            item_id = self._id_by_name()
-        if text is None:
-            text = self._text_by_name()
-        if not wanted.label:
-            label = self.label_by_name()
-        named = text is not None
-        if text is None:
-            text = self._text_by_values()
-        if label is None and not wanted.label:
-            label = self.label_by_values(warnings, must_decide=not named)
-        return text, label, item_id
-
-    def label_by_name(self) -> int | None:
-        if self._wanted.label:
-            return self._given(self._wanted.label, "label_column")
-        found = next(filter(None, map(self._matching, _LABEL_NAMES)), None)
-        return self._only(found, "label_column") if found else None
-
-    def label_by_values(self, warnings: Warnings, *, must_decide: bool = False) -> int | None:
-        likely = [index for index in self._free if self._may_be_label(index)]
-        if len(likely) == 1:
-            warnings.add("guessed_label", f"{self._names[likely[0]]!r} in {self._table}")
-            return self.take(likely[0])
-        if likely and must_decide:
-            raise self._ambiguous(likely, "label_column")
-        # A target may bring any columns, so this is for a source's owner to notice.
-        if unused := [i for i in self._free if self._may_be_text(i) or self._may_be_label(i)]:
-            warnings.add("no_label_column", f"{self._list(unused)} in {self._table}")
-        return None
-
-    def _given(self, name: str | None, option: str) -> int | None:
-        if not name:
-            return None
-        key = name_key(name)
-        exact = [index for index, each in enumerate(self._names) if each == name.strip()]
-        found = exact or [index for index, each in enumerate(self._names) if name_key(each) == key]
-        if not found and key.isdecimal() and len(key) < 6 and 0 < int(key) <= len(self._names):
-            found = [int(key) - 1]
-        if not found and key == NO_COLUMN and option != "text_column":
-            return None
-        if not found:
-            kind = NoTextColumn if option == "text_column" else InvalidInput
-            raise kind(
-                f"{option} is {name!r}, but {self._table} has no such column. {self._listing()}"
-            )
-        if found[0] not in self._free and option == "label_column":
-            raise InvalidInput(
-                f"label_column is {name!r}, which {self._table} already uses for the item."
-            )
-        return self._only(found, option)
-
-    def _matching(self, pattern: re.Pattern[str]) -> list[int]:
-        return [index for index in self._free if pattern.fullmatch(name_key(self._names[index]))]
-
-    def _text_by_name(self) -> int | None:
-        for pattern in _TEXT_NAMES:
-            found = self._matching(pattern)
-            if pattern is not _TEXT_NAMES[0]:  # A `review` may be stars, an `email` an address.
-                found = [index for index in found if self._may_be_text(index)]
-                found = [index for index in found if self._is_prose(index)] or found
-            if found:
-                return self._only(found, "text_column")
-        return None
-
-    def _only(self, found: list[int], option: str) -> int:
-        if len(found) > 1:
-            raise self._ambiguous(found, option)
-        self.take(found[0])
-        return found[0]
-
-    def _id_by_name(self) -> int | None:
-        """`id` is the id. `review_id` is if its values are distinct, as a `user_id`'s are not."""
-        plain, qualified = map(self._matching, _ID_NAMES)
-        distinct = [i for i in qualified if len(set(self._sample[i])) == len(self._sample[i])]
-        return self.take(plain[0] if plain else distinct[0] if len(distinct) == 1 else None)
-
-    def _may_be_label(self, index: int) -> bool:
-        values = self._sample[index]
-        # One value throughout is a note, unless the sample is the start of a sorted table.
-        return is_label_like(values) and (len(set(values)) > 1 or len(values) >= _SORTED_RUN)
-
-    def _is_prose(self, index: int) -> bool:
-        """Two words a row, or as long as that in a script without spaces."""
-        values = [value for value in self._sample[index] if value]
-        words = sum(len(value.split()) if value.isascii() else len(value) / 4 for value in values)
-        return bool(values) and words >= 2 * len(values)
-
-    def _may_be_text(self, index: int) -> bool:
-        return not all(_NUMBER_OR_DATE.fullmatch(value) for value in self._sample[index])
-
-    def _text_by_values(self) -> int:
-        if len(self._names) == 1 and self._free:
-            return self._free.pop()
-        worded = [index for index in self._free if self._may_be_text(index)]
-        varied = [index for index in worded if not is_label_like(self._sample[index])] or worded
-        prose = [index for index in varied if self._is_prose(index)] or varied
-        if not prose:
-            raise NoTextColumn(
-                f"{self._table} has no column of text. {self._listing()} Set text_column."
-            )
-        return self._only(prose, "text_column")
-
-    def _ambiguous(self, candidates: list[int], option: str) -> InvalidInput:
-        or_none = ", or to none" if option == "label_column" else ""
-        return InvalidInput(
-            f"In {self._table}, any of {self._list(candidates)} could be the "
-            f"{option.removesuffix('_column')}. {self._listing()} "
-            f"Set {option} to a column's name or position{or_none}."
-        )
-
-    def _listing(self) -> str:
-        return f"Its columns are {self._list(range(len(self._names)))}."
-
-    def _list(self, indices: Sequence[int]) -> str:
-        shown = ", ".join(repr(self._names[index][:60]) for index in indices[:50])
-        return shown + ("…" if len(indices) > 50 else "")
+def are_numbers(values: Sequence[str]) -> bool:
+    """Dates and times count too."""
+    return all(map(_NUMBER_OR_DATE.fullmatch, values))

@@ -4,9 +4,8 @@ Dialect sniffers misread titles and prose with commas. We know what they do not:
 the columns we look for, and what a column of labels is like.
 """
 
-import csv
 import re
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain, count, islice
@@ -14,35 +13,29 @@ from typing import IO
 
 from adaptd.config.limits import DatasetLimits
 from adaptd.datasets.columns import Columns, is_label_like
+from adaptd.datasets.lines import fasttext_table, is_fasttext, split_path_list
+from adaptd.datasets.quoting import ONE_COLUMN, RowSplitter
+from adaptd.datasets.reading import Reading
 from adaptd.datasets.summary import Warnings
-from adaptd.datasets.table import Row, Table, check_width, filled, find_named_header, grid_table
+from adaptd.datasets.table import Row, Table, filled, find_named_header, grid_table
 from adaptd.errors import InvalidInput
 
 _DELIMITERS = "\t,;|"
-_ONE_COLUMN = "\x1f"  # A delimiter that no text holds.
 _HEAD_LINES = 300
 _HEAD_CHARS = 1_000_000
 
-# The limit is one number for the whole process; `_split` bounds each row in its place.
-csv.field_size_limit(2**31 - 1)
 
-
-def read_delimited(
-    stream: IO[str],
-    name: str,
-    columns: Columns,
-    limits: DatasetLimits,
-    warnings: Warnings,
-    *,
-    plain: bool,
-) -> Table:
+def read_delimited(stream: IO[str], name: str, reading: Reading, *, plain: bool) -> Table:
     """`plain` is for a file whose name does not promise a table: its quotes may be just quotes."""
+    columns, limits, warnings = reading.columns, reading.limits, reading.warnings
     lines = _unfenced(_lines(stream, name, limits))
     head: list[str] = []
     chars = 0
     while len(head) < _HEAD_LINES and chars < _HEAD_CHARS and (line := next(lines, None)):
         head.append(line)
         chars += len(line)
+    if is_fasttext(head):
+        return fasttext_table(name, chain(head, lines), limits)
     delimiter: str | None
     if head and (declared := re.fullmatch(r'"?sep=(.)"?[,;\t]*\s*', head[0], re.IGNORECASE)):
         delimiter, head[0] = declared[1], "\n"
@@ -53,8 +46,16 @@ def read_delimited(
     if delimiter is None:
         rows = (Row(number, [line] if line.strip() else []) for number, line in enumerate(lines, 1))
     else:
-        rows = _split(lines, delimiter, name, limits)
-    return grid_table(name, rows, columns, limits, warnings)
+        usual = _head_rows(head, delimiter, limits)
+        rows = iter(RowSplitter(lines, delimiter, name, limits, warnings, usual))
+    return split_path_list(grid_table(name, rows, columns, limits, warnings))
+
+
+def _head_rows(head: list[str], delimiter: str, limits: DatasetLimits) -> list[Row]:
+    rows: list[Row] = []
+    with suppress(InvalidInput):  # The head may end inside a quoted text.
+        rows.extend(RowSplitter(iter(head), delimiter, "", limits, Warnings()))
+    return rows
 
 
 def _lines(stream: IO[str], name: str, limits: DatasetLimits) -> Iterator[str]:
@@ -65,7 +66,7 @@ def _lines(stream: IO[str], name: str, limits: DatasetLimits) -> Iterator[str]:
             return
         if len(line) == room:
             raise limits.exceeded("max_text_chars", f"Line {number} of {name} is too long")
-        yield line.replace(_ONE_COLUMN, "")
+        yield line.replace(ONE_COLUMN, "").removeprefix("\ufeff") or "\n"
 
 
 def _unfenced(lines: Iterator[str]) -> Iterator[str]:
@@ -79,17 +80,13 @@ def _unfenced(lines: Iterator[str]) -> Iterator[str]:
 def _choose_delimiter(
     head: list[str], columns: Columns, limits: DatasetLimits, plain: bool
 ) -> str | None:
-    readings: dict[str, list[Row]] = {}
-    for delimiter in _DELIMITERS + _ONE_COLUMN:
-        readings[delimiter] = []
-        with suppress(InvalidInput):  # The head may end inside a quoted text.
-            readings[delimiter].extend(_split(iter(head), delimiter, "", limits))
+    readings = {each: _head_rows(head, each, limits) for each in _DELIMITERS + ONE_COLUMN}
     headers = {
         delimiter: header
         for delimiter, rows in readings.items()
         if (header := find_named_header(rows, columns))
     }
-    alone = headers.get(_ONE_COLUMN)
+    alone = headers.get(ONE_COLUMN)
     wide = {
         delimiter: (header.roles, header.width)
         for delimiter, header in headers.items()
@@ -100,11 +97,11 @@ def _choose_delimiter(
     if wide:
         return max(wide, key=wide.__getitem__)
     if alone:
-        return _ONE_COLUMN
+        return ONE_COLUMN
     for delimiter in _DELIMITERS:
         if _is_regular(readings[delimiter], delimiter, head, plain):
             return delimiter
-    return None if plain else _ONE_COLUMN
+    return None if plain else ONE_COLUMN
 
 
 def _is_regular(rows: list[Row], delimiter: str, head: list[str], plain: bool) -> bool:
@@ -125,47 +122,3 @@ def _is_regular(rows: list[Row], delimiter: str, head: list[str], plain: bool) -
     )
     tight = sum(bool(re.search(rf"\{delimiter}[^\s]", line)) for line in head) >= times
     return (tight and labelled) if plain else (tight or labelled)
-
-
-def _split(lines: Iterator[str], delimiter: str, name: str, limits: DatasetLimits) -> Iterator[Row]:
-    """Rows by the rules of CSV. A line that breaks them is split with its quotes left as typed."""
-    again: deque[str] = deque()
-    record: list[str] = []
-    room = limits.record_chars
-
-    def feed() -> Iterator[str]:
-        chars = 0
-        while line := (again.popleft() if again else next(lines, None)):
-            chars = chars + len(line) if record else len(line)
-            record.append(line)
-            if chars > room:
-                raise csv.Error
-            yield line
-
-    numbers = count(1)
-    while True:
-        try:
-            for cells in csv.reader(
-                feed(), delimiter=delimiter, strict=True, skipinitialspace=True
-            ):
-                check_width(len(cells), name)
-                yield Row(next(numbers), cells if record[0].strip() else [])
-                record.clear()
-            return
-        except csv.Error:
-            first, number = record[0], next(numbers)
-        # Programs write tabs and lone columns without quoting. Elsewhere an open quote means that
-        # the file was cut short or edited, and nothing says where the text ends.
-        if delimiter not in ("\t", _ONE_COLUMN) and first.count('"') % 2:
-            raise InvalidInput(
-                f"Row {number} of {name} opens a double quote that is not closed where its cell "
-                'ends. Close it, and write a quote inside a quoted text twice ("").'
-            )
-        again.extendleft(reversed(record[1:]))
-        record.clear()
-        yield Row(number, [_unquoted(cell) for cell in first.rstrip("\n").split(delimiter)])
-
-
-def _unquoted(cell: str) -> str:
-    whole = re.fullmatch(r'\s*"((?:[^"]|"")*+)"\s*', cell)
-    return whole[1].replace('""', '"') if whole else cell

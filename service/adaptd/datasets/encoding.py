@@ -1,68 +1,57 @@
 """Bytes to text."""
 
+import codecs
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import IO
 
 import chardet
 
 from adaptd.errors import InvalidInput
 
-# Left to choose among all that it knows, the detector takes cp1252 for its neighbours.
-TEXT_ENCODINGS = [
-    "ascii",
-    "utf-8",
-    "utf-8-sig",
-    "utf-16",
-    "utf-16-le",
-    "utf-16-be",
-    "cp1252",
-    "cp1251",
-    "gb18030",
-    "cp932",
-]
 _BLOCK = 128 * 1024
+_ADVICE = "Set encoding to the one it was saved in, or save it as UTF-8."
 
 
-def detect_encoding(data: bytes, name: str, among: list[str] = TEXT_ENCODINGS) -> str:
-    encoding = chardet.detect(
-        data,
-        max_bytes=len(data) + 1,
-        include_encodings=among,
-        compat_names=False,
-        no_match_encoding=None,
-    )["encoding"]
-    if encoding is None:
-        raise InvalidInput(f"{name} is not text in a known encoding. Save it as UTF-8.")
-    return encoding
+class Undecodable(InvalidInput):
+    pass
+
+
+def codec_name(encoding: str) -> str:
+    try:
+        return codecs.lookup(io.TextIOWrapper(io.BytesIO(), encoding).encoding).name
+    except (LookupError, ValueError):
+        raise InvalidInput(
+            f"encoding is {encoding!r}, which is unknown. Use a name such as utf-8 or cp1252."
+        ) from None
 
 
 @contextmanager
-def open_text(file: IO[bytes], name: str) -> Iterator[IO[str]]:
+def open_text(file: IO[bytes], name: str, encoding: str | None) -> Iterator[io.TextIOWrapper]:
     """The file as a stream of text from its start. The file stays open afterwards."""
-    encoding = detect_encoding(_telling_block(file), name)
+    if encoding is None:
+        found = chardet.detect(_sample(file), prefer_superset=False, no_match_encoding=None)
+        encoding = found["encoding"]
+    if encoding is None:
+        raise Undecodable(f"{name} is not text in a known encoding. {_ADVICE}")
     file.seek(0)
-    stream = io.TextIOWrapper(file, encoding=encoding)
+    stream = io.TextIOWrapper(file, encoding=codec_name(encoding))
     try:
         yield stream
     except UnicodeError as error:
-        raise InvalidInput(
-            f"{name} starts as {encoding} text but does not stay so. Save it as UTF-8."
-        ) from error
+        raise Undecodable(f"{name} is not {stream.encoding} throughout. {_ADVICE}") from error
     finally:
         if not file.closed:
             stream.detach()
 
 
-def _telling_block(file: IO[bytes]) -> bytes:
-    """A bounded sample of a file of any size. ASCII tells nothing, so the first that is not."""
+def _sample(file: IO[bytes]) -> bytes:
+    """A file may be larger than memory, and a start that is all ASCII tells nothing."""
     file.seek(0)
-    block = file.read(_BLOCK)
-    while block.isascii() and (following := file.read(_BLOCK)):
-        block = following
-    if len(block) == _BLOCK:
-        # End on a whole character, and on an even length for the sake of UTF-16.
-        block = block[: max(map(block.rfind, b'\n ,"')) + 1] or block
-        block += b" " * (len(block) % 2)
-    return block
+    for block in iter(partial(file.read, _BLOCK), b""):
+        if not block.isascii():
+            return block + file.read(_BLOCK)
+    file.seek(0)
+    return file.read(_BLOCK)

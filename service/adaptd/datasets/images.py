@@ -1,9 +1,9 @@
 """Image bytes to the picture that a viewer shows, alike for training and `/predict`."""
 
 import io
-import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager, suppress
 
 import numpy as np
 from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
@@ -18,7 +18,9 @@ FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "GIF", "TIFF", "PPM", "AVIF")
 Image.MAX_IMAGE_PIXELS = None
 
 _LARGE_PIXELS = 4_000_000
-_one_large_image = threading.Lock()
+_OVERSAMPLING = 4  # Picking pixels is rough, so the last step averages this many each way.
+# One thread rather than a lock, because the allocator keeps what each thread has freed.
+_large_images = ThreadPoolExecutor(1, "large-images")
 
 
 class TooManyPixels(LimitExceeded, InvalidInput):
@@ -33,18 +35,45 @@ def decode_image(
         if at_least:
             image.draft(None, (at_least, at_least))
         image.load()
-        with suppress(Exception):  # Viewers show a picture whose EXIF block is damaged.
-            ImageOps.exif_transpose(image, in_place=True)
-        return _to_rgb(image)
+        return _as_shown(image)
 
 
 def check_image(data: bytes, max_pixels: int) -> None:
     """Raise as `decode_image` would, at the least cost: only decoding finds a truncated file."""
     with _opened(data, max_pixels) as image:
         image.draft("L", (1, 1))
-        with _one_large_image if image.width * image.height > _LARGE_PIXELS else nullcontext():
+        _shrunk(image, 1)
+
+
+def thumbnail(data: bytes, side: int, max_pixels: int) -> bytes:
+    """A JPEG. The picture shrinks before it is turned or converted, since each takes a copy."""
+    with _opened(data, max_pixels) as image:
+        image.draft(None, (side, side))
+        small = _as_shown(_shrunk(image, _OVERSAMPLING * side))
+    small.thumbnail((side, side))
+    jpeg = io.BytesIO()
+    small.save(jpeg, "JPEG", quality=85)
+    return jpeg.getvalue()
+
+
+def _shrunk(image: Image.Image, side: int) -> Image.Image:
+    """Decodes the image and frees it. Only one large image is in memory at a time."""
+
+    def shrink() -> Image.Image:
+        with closing(image):
             image.load()
-            image.close()
+            scale = min(1, side / max(image.size))
+            width, height = (max(1, round(length * scale)) for length in image.size)
+            return image.resize((width, height), Image.Resampling.NEAREST)
+
+    is_large = image.width * image.height > _LARGE_PIXELS
+    return _large_images.submit(shrink).result() if is_large else shrink()
+
+
+def _as_shown(image: Image.Image) -> Image.Image:
+    with suppress(Exception):  # Viewers show a picture whose EXIF block is damaged.
+        ImageOps.exif_transpose(image, in_place=True)
+    return _to_rgb(image)
 
 
 @contextmanager

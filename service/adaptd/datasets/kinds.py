@@ -49,6 +49,7 @@ _SIGNATURES = {
         Kind.BZIP2: rb"BZh\d1AY&SY",
         Kind.XZ: rb"\xfd7zXZ",
         Kind.PARQUET: rb"PAR1\x15",
+        Kind.DELIMITED: rb"(\xef\xbb\xbf)?\s*__label__",  # fastText, whatever its name.
         # PDF, old Office files, RAR, 7-Zip and Zstandard.
         Kind.FOREIGN: rb"%PDF-|\xd0\xcf\x11\xe0|Rar!\x1a|7z\xbc\xaf|\x28\xb5\x2f\xfd",
     }.items()
@@ -56,7 +57,8 @@ _SIGNATURES = {
 _ZIPPED_DOCUMENTS = {".docx", ".pptx", ".ods", ".odt", ".xlsb", ".numbers", ".npz", ".pt", ".pth"}
 _CLUTTER = re.compile(
     r"(^|/)(\.|~\$|(__MACOSX|__pycache__|@eaDir|\$RECYCLE\.BIN)/"
-    r"|((eh)?thumbs\.db|desktop\.ini|icon|sample_?submission\.csv"
+    r"|((eh)?thumbs\.db|desktop\.ini|icon"
+    r"|((sample|example)[ _-]?submission|submission[ _-]?(sample|example|template|format))\.csv"
     r"|(dataset[_-](infos?|dict|metadata))\.json"
     r"|(read[ _-]?me|licen[cs]e)(|(\.\w+)?\.(txt|md|rst)))$)",
     re.IGNORECASE,

@@ -9,8 +9,8 @@ from pathlib import Path
 from adaptd.config.limits import DatasetLimits
 from adaptd.datasets.archives import Unpacker, Upload
 from adaptd.datasets.columns import Columns, name_key
+from adaptd.datasets.reading import Reading
 from adaptd.datasets.spellings import ClassFinder
-from adaptd.datasets.summary import Warnings
 from adaptd.datasets.table import Table
 from adaptd.datasets.tables import open_table
 from adaptd.datasets.text import single_line
@@ -42,12 +42,12 @@ class SheetReader:
         self, upload: Upload, encoding: str | None, scratch: Path, limits: DatasetLimits
     ) -> dict[str, str]:
         """Labels by item id. A row with no label says nothing."""
-        columns, warnings = Columns(id="id", label="label", encoding=encoding), Warnings()
+        reading = Reading(Columns(id="id", label="label", encoding=encoding), limits, scratch)
         with ExitStack() as cleanup:
-            members = Unpacker(scratch, limits, warnings, cleanup).unpack([upload])
+            members = Unpacker(reading, cleanup).unpack([upload])
             if len(members) != 1:
                 raise InvalidInput(f"{upload.name} must be one table, with columns id and label.")
-            with open_table(members[0], columns, limits, warnings) as table:
+            with open_table(members[0], reading) as table:
                 return self._labels_of(table)
 
     def _labels_of(self, table: Table) -> dict[str, str]:

@@ -1,157 +1,180 @@
-"""Labels for files, from a table that names them."""
+"""Labels for files: from the tables that name them, and from their folders."""
 
 import re
-from bisect import bisect_left
-from collections.abc import Callable
-from posixpath import basename, dirname, join, splitext
+from contextlib import suppress
+from dataclasses import replace
+from posixpath import basename
 
-from adaptd.datasets.archives import MAX_PATH_CHARS, Member
-from adaptd.datasets.columns import ColumnChooser, Columns
-from adaptd.datasets.folders import split_word
-from adaptd.datasets.kinds import Kind, kind_of_name
+from adaptd.datasets.archives import Member
+from adaptd.datasets.cells import list_cell, unless_error
+from adaptd.datasets.chooser import ColumnChooser, NoLabelColumn, OtherTables
+from adaptd.datasets.columns import FOLDERS, NO_COLUMN, count_roles, name_key
+from adaptd.datasets.finder import FileFinder
+from adaptd.datasets.folders import folder_labels, folder_of, means_unlabelled
+from adaptd.datasets.kinds import Kind
+from adaptd.datasets.reading import Reading
 from adaptd.datasets.spellings import label_key
 from adaptd.datasets.summary import Warnings
-from adaptd.datasets.table import Row, Table
-from adaptd.datasets.tables import Reading, open_table
-from adaptd.datasets.text import clean_text
+from adaptd.datasets.table import Table
+from adaptd.datasets.tables import open_table
 from adaptd.errors import InvalidInput
 from adaptd.schemas.datasets import ColumnChoice
 
-_MAX_NAMESAKES = 64
+_MAX_TABLES = 50
+_TEMPLATE_ROWS = 5  # Fewer rows share one label by chance.
+_SUBMISSION = re.compile("submission|submit", re.IGNORECASE)
+_ROBOFLOW_TABLE = "_classes.csv"
 
 
-class FileFinder:
-    """Finds a file as a table names it: by path or by name, with or without its extension."""
+class FileLabels:
+    """The label of each file. `tables` are those of the candidates that name the files."""
 
-    def __init__(self, files: list[Member]) -> None:
-        # Sorted by reversed path, the files that end alike lie side by side.
-        self._files = sorted(files, key=lambda file: _reversed_stem(file.path))
-        self._keys = [_reversed_stem(file.path) for file in self._files]
-        self._one_folder = len({dirname(file.path) for file in files}) == 1
+    def __init__(self, files: list[Member], candidates: list[Member], reading: Reading) -> None:
+        if len(files) > reading.limits.max_items:
+            raise reading.limits.exceeded("max_items", f"The upload has {len(files):,} items")
+        self._notes = Warnings()
+        self._without_labels: list[tuple[Table, ColumnChoice]] = []
+        self._reading, self._wanted = reading, replace(reading.columns, text=None)
+        self._others = OtherTables()
+        self._finder = FileFinder(files if candidates else [])
+        self._listed: dict[Member, str] = {}
+        self._classes_in: dict[str, set[str]] = {}
+        self._constant: list[str] = []
+        self._unread: list[str] = []
+        about_folders = Warnings()
+        self._by_folder, self._apart = folder_labels((file.path for file in files), about_folders)
 
-    def find(self, written: str, table: str) -> Member | None:
-        if len(written) > MAX_PATH_CHARS:
-            return None
-        path = clean_text(written).replace("\\", "/").removeprefix("./").lstrip("/")
-        files = self._ending_in(path)
-        # The table may have been written elsewhere, with more folders in front. Dropping them all
-        # is safe only where there are no other folders to mistake the file's for.
-        while not files and path.count("/") > (0 if self._one_folder else 1):
-            path = path.partition("/")[2]
-            files = self._ending_in(path)
-        return files[0] if len(files) == 1 else _closest(files, path, table)
+        largest = sorted(candidates, key=lambda table: -table.size)[:_MAX_TABLES]
+        self.tables = [
+            table
+            for table in largest
+            if not _SUBMISSION.search(basename(table.path)) and self._names_files(table)
+        ]
+        for table in self.tables:
+            with open_table(table, trial := reading.trial(self._wanted)) as opened:
+                self._take_labels(opened)
+            self._notes.update(trial.warnings)
+        # Beside a table, folders are classes only if they bear the names of some of its labels.
+        in_folders = {label_key(name) for name in self._by_folder.values() if name}
+        if reading.columns.wants_no_label or (
+            self._listed and in_folders.isdisjoint(set().union(*self._classes_in.values()))
+        ):
+            self._by_folder = {}
+        else:
+            self._notes.update(about_folders)
+        self._refuse_templates(files)
+        if not (self._listed or any(self._by_folder.values()) or reading.columns.wants_no_label):
+            for name in self._unread:
+                self._notes.add("unread_table", name)
 
-    def _ending_in(self, path: str) -> list[Member]:
-        # The second form is for a name with a dot in it and no extension.
-        for key in (_reversed_stem(path), _reversed_stem(f"{path}.ext")):
-            start = bisect_left(self._keys, key)
-            end = bisect_left(self._keys, f"{key}\U0010ffff", start)
-            if start < end:
-                return self._files[start : min(end, start + _MAX_NAMESAKES)]
-        return []
+    def report(self) -> None:
+        """Tell what was learnt, now that these files have turned out to be the items."""
+        self._reading.warnings.update(self._notes)
+        if self._by_folder:
+            self._reading.apart |= self._apart
+        for table, choice in self._without_labels:
+            self._reading.note_table(table, choice)
 
+    def of(self, file: Member) -> str:
+        if file in self._listed:
+            return self._listed[file]
+        return self._by_folder.get(folder_of(file.path), "")
 
-def _reversed_stem(path: str) -> str:
-    return f"/{splitext(path)[0].casefold()}"[::-1]
-
-
-def _closest(files: list[Member], path: str, table: str) -> Member | None:
-    """Among files of one name: the one beside the table, in its split, or of that extension."""
-    beside = _reversed_stem(join(dirname(table), path))
-    split = split_word(re.sub("(?i)labels?", "", basename(table)))
-    preferences: list[Callable[[Member], bool]] = [
-        lambda file: _reversed_stem(file.path) == beside,
-        lambda file: split is not None and split_word(dirname(file.path)) == split,
-        lambda file: f"/{file.path}".endswith(f"/{path}"),
-    ]
-    for prefer in preferences:
-        files = list(filter(prefer, files)) or files
-    return files[0] if len(files) == 1 else None
-
-
-class TableLabels:
-    """What the tables of an upload say about its files."""
-
-    def __init__(self, files: list[Member], reading: Reading) -> None:
-        self._finder, self._reading = FileFinder(files), reading
-        self._file_count = len(files)
-        self.labels: dict[Member, str] = {}
-
-    def read(self, member: Member, *, may_guess: bool) -> bool:
-        """Take labels from a table, and say whether it names the files at all."""
-        reading = self._reading
-        options = Columns(label=reading.columns.label, id=reading.columns.id)
-        opened = False
+    def _names_files(self, member: Member) -> bool:
+        is_readable = False
         try:
-            with open_table(member, options, reading.limits, Warnings()) as table:
-                table = _split_list(table)
-                sample = table.sample()
-                opened = True
-                file_column = self._file_column(table, sample)
-                if file_column is not None:
-                    self._take_labels(table, sample, file_column, may_guess)
-                return file_column is not None
-        except InvalidInput:
-            if opened:
+            with open_table(member, self._reading.trial(self._wanted)) as table:
+                # A fault further down a table with such a header is its owner's to mend.
+                is_readable = table.has_header and count_roles(table.columns, self._wanted) > 1
+                chooser = ColumnChooser(table, self._wanted)
+                is_readable = True
+                if self._finder.column(chooser, self._wanted.id) is not None:
+                    with suppress(NoLabelColumn):  # As test.csv has none beside train.csv.
+                        self._label_columns(chooser, Warnings())
+                    self._others.learn(chooser)
+                    return True
+        except InvalidInput as error:
+            if is_readable or (self._wanted.sheet and member.kind is Kind.WORKBOOK):
                 raise
-            return False
+            if member.kind not in (Kind.TEXT, Kind.JSON):  # These are often notes or settings.
+                self._notes.add("unread_table", error.detail)
+                return False
+        if member.kind is not Kind.TEXT:
+            self._unread.append(member.path)
+        return False
 
-    def _file_column(self, table: Table, sample: list[list[str]]) -> int | None:
-        def files_named(values: list[str]) -> int:
-            return len({self._finder.find(value, table.name) for value in set(values)} - {None})
-
-        counts = [files_named(values) for values in sample]
-        best = max(range(len(counts)), key=counts.__getitem__, default=None)
-        if best is None or not counts[best]:
-            return None
-        # Words and numbers match a file's name by chance, so they must match for the most part.
-        by_chance = all(kind_of_name(value) is Kind.OTHER for value in sample[best])
-        enough = min(len(sample[best]), max(self._file_count, 20)) / 2 if by_chance else 0
-        return best if counts[best] > enough else None
-
-    def _take_labels(
-        self, table: Table, sample: list[list[str]], file_column: int, may_guess: bool
-    ) -> None:
-        reading = self._reading
-        chooser = ColumnChooser(table.name, table.columns, sample, reading.columns)
-        chooser.take(file_column)
-        label_column = chooser.label_by_name()
-        if label_column is None and may_guess and not reading.columns.label:
-            label_column = chooser.label_by_values(reading.warnings)
-        if label_column is None:
+    def _take_labels(self, table: Table) -> None:
+        reading, chooser = self._reading, ColumnChooser(table, self._wanted, self._others)
+        file_column = self._finder.column(chooser, self._wanted.id)
+        assert file_column is not None
+        choice, notes = ColumnChoice(file=chooser.name(file_column)), Warnings()
+        columns = self._label_columns(chooser, notes)
+        if columns or not any(self._by_folder.values()):
+            self._notes.update(notes)
+        if not columns:
+            self._without_labels.append((table.described(), choice))
             return
-        reading.choice = reading.choice or ColumnChoice(
-            file=chooser.name(file_column), label=chooser.name(label_column)
-        )
-        for count, (number, cells) in enumerate(table.rows, 1):
-            if count > reading.limits.max_items:
+        choice.label = ", ".join(table.columns[index] for index in columns)
+        reading.note_table(table, choice)
+        classes, rows = self._classes_in.setdefault(table.name, set()), 0
+        for rows, (number, cells) in enumerate(table.rows, 1):
+            if rows > reading.limits.max_items:
                 raise reading.limits.exceeded("max_items", f"{table.name} has too many rows")
-            file, label = self._finder.find(cells[file_column], table.name), cells[label_column]
+            file = self._finder.find(cells[file_column], table.name)
+            label = _label(table, cells, columns)
             if file is None:
                 reading.warnings.add("unmatched_rows", f"row {number} of {table.name}")
-            elif label.strip():
-                known = self.labels.setdefault(file, label)
-                if known and label_key(known) != label_key(label):
-                    self.labels[file] = ""
+            elif key := label_key(label):
+                classes.add(key)
+                if chooser.guessed and table.has_header:
+                    self._refuse_if_folder_differs(file, key, choice.label, table.name)
+                known = self._listed.setdefault(file, label)
+                if known and label_key(known) != key:
+                    self._listed[file] = ""
                     reading.warnings.add("conflicting_labels", file.path)
+        if len(classes) == len(columns) == 1 and rows >= _TEMPLATE_ROWS:
+            self._constant.append(table.name)
+
+    def _label_columns(self, chooser: ColumnChooser, notes: Warnings) -> list[int]:
+        """One column of labels, or a column of 0 and 1 for each class, or none."""
+        table, wanted = chooser.table, self._wanted.label
+        if name_key(wanted or "") in {FOLDERS, NO_COLUMN} - set(map(name_key, table.columns)):
+            return []
+        flags = [chooser.sample[index] for index in chooser.free]
+        are_flags = table.has_header and len(flags) > 1 and set().union(*flags) <= {"0", "1"}
+        if are_flags and not wanted and basename(table.name) == _ROBOFLOW_TABLE:
+            return chooser.free
+        if (named := chooser.label_by_name()) is not None or wanted:
+            return [] if named is None else [named]
+        if are_flags and all(row.count("1") == 1 for row in zip(*flags, strict=True)):
+            return chooser.free
+        if not table.has_header and len(chooser.free) == 1:
+            return chooser.free if any(flags[0]) else []
+        guessed = chooser.label_by_values(notes)
+        return [] if guessed is None else [guessed]
+
+    def _refuse_if_folder_differs(self, file: Member, key: str, column: str, table: str) -> None:
+        folder = self._by_folder[folder_of(file.path)]
+        if folder and label_key(folder) != key:
+            raise InvalidInput(
+                f"The labels could be the folders, such as {folder!r}, or the column {column!r} of "
+                f"{table}. Set label_column to {FOLDERS}, to that column, or to {NO_COLUMN}."
+            )
+
+    def _refuse_templates(self, files: list[Member]) -> None:
+        if not self._constant:
+            return
+        unlisted = {self.of(file) for file in files if file not in self._listed} - {""}
+        if any(len(classes) > 1 for classes in (unlisted, *self._classes_in.values())):
+            raise InvalidInput(
+                f"{self._constant[0]} gives all its files one label, as a template for answers "
+                "does. Leave it out, or if the labels are real, join it to the other labels in one "
+                f"table. To read no labels, set label_column to {NO_COLUMN}."
+            )
 
 
-def _split_list(table: Table) -> Table:
-    """Research code lists its images as `path/to/file.jpg label`, with only a space between."""
-    line = re.compile(r"\s*(.+?\.\w{3,4}) +(\S.*?)\s*")
-    if table.has_header or len(table.columns) > 1:
-        return table
-    if not all(
-        len(value) < MAX_PATH_CHARS and line.fullmatch(value) for value in table.sample()[0]
-    ):
-        return table
-    rows = (
-        Row(
-            number,
-            list(parts.groups())
-            if (parts := line.fullmatch(text[:MAX_PATH_CHARS]))
-            else [text, ""],
-        )
-        for number, (text,) in table.rows
-    )
-    return Table(table.name, ["1", "2"], rows, has_header=False)
+def _label(table: Table, cells: list[str], columns: list[int]) -> str:
+    if len(columns) == 1:
+        return unless_error(cells[columns[0]])
+    names = [table.columns[index] for index in columns if cells[index].strip() == "1"]
+    return list_cell([name for name in names if not means_unlabelled(name)])

@@ -9,11 +9,19 @@ MESSAGES = {
     "missing_text": "Items with no text are left out of training and get no prediction",
     "unreadable_image": "Unreadable images are left out of training and get no prediction",
     "missing_label": "Items with no label are left out when this dataset is a source",
-    "merged_labels": "Labels that differ only in case or spacing were merged",
+    "merged_labels": "Labels that differ only in case or spacing were merged (see exact_labels)",
+    "similar_classes": "Some classes have nearly the name of another, and may be slips",
+    "several_labels": "Items with several labels have none, as each item has one class",
+    "stray_quotes": "Quotes that would have joined several rows into one text were read as typed",
+    "mixed_encodings": "Files were read in several encodings; set encoding if they share one",
+    "unread_table": (
+        "Tables gave the files no labels. If they should, save them as CSV with the columns "
+        "filename and label"
+    ),
     "duplicate_id": "Repeated ids got a suffix such as #2",
     "missing_id": "Rows with no id got their position as one",
     "ignored_files": "Files that are not part of the dataset were ignored",
-    "ignored_sheets": "Only one sheet of a workbook is read, and others hold data",
+    "ignored_sheets": "Other sheets of the workbook hold data; set sheet to read one of them",
     "blank_rows": "Blank rows in a one-column table are not items, so later rows moved up",
     "no_header": "No header was found, so the first row was read as data",
     "guessed_label": "A label column was chosen by its values; set label_column if it is wrong",
@@ -44,7 +52,8 @@ class Warnings:
 
     def update(self, other: "Warnings") -> None:
         self._counts.update(other._counts)
-        self._examples.update(other._examples)
+        for code, examples in other._examples.items():
+            self._examples[code] = (self._examples[code] + examples)[:_EXAMPLES]
 
     def cases(self, code: str) -> str:
         more = self._counts[code] - _EXAMPLES

@@ -1,13 +1,15 @@
 """What every table reader returns, and how a header is told from titles and data."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import chain, islice
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from adaptd.config.limits import DatasetLimits
-from adaptd.datasets.columns import Columns, count_roles, is_label_like, is_sure_name
+from adaptd.datasets.columns import Columns, are_numbers, count_roles, is_label_like, is_sure_name
+from adaptd.datasets.kinds import Kind, kind_of_name
 from adaptd.datasets.summary import Warnings
 from adaptd.datasets.text import single_line
 from adaptd.errors import InvalidInput
@@ -18,10 +20,17 @@ _SAMPLE_ROWS = 1000
 _SAMPLE_CHARS = 2_000_000
 _MAX_TITLE_ROWS = 30
 
+Line = TypeVar("Line")
+
 
 class Row(NamedTuple):
     number: int  # As a spreadsheet or an editor shows it.
     cells: list[str]
+
+
+class Images(NamedTuple):
+    column: str
+    contents: Iterator[bytes]  # One for each row.
 
 
 @dataclass
@@ -30,6 +39,15 @@ class Table:
     columns: list[str]
     rows: Iterator[Row]  # Each with one cell for each column.
     has_header: bool = True
+    images: Images | None = None
+    apart: set[str] = field(default_factory=set)  # Keys of declared classes that differ in case.
+    encoding: str | None = None
+    sheet: str | None = None
+    sheets: list[str] = field(default_factory=list)
+
+    def described(self) -> "Table":
+        """All but its rows, and whatever memory they hold."""
+        return replace(self, rows=iter(()), images=None)
 
     def sample(self) -> list[list[str]]:
         """The first values of each column. The rows are still to come afterwards."""
@@ -86,21 +104,22 @@ def _is_header(
         name_like = sure or " " not in name or name.istitle()
         spills = any(filled(row[len(cells) :]) for row in below[:1])
         return set_apart and name_like and not spills
-    if sure and roles > 1:
+    if (sure and roles > 1) or cells[0] == "filename":
         return True
-    if _recurs(cells, below) or not (sure or roles > 1 or _are_names(cells)):
+    if _recurs(cells, below) or any(kind_of_name(cell) is not Kind.OTHER for cell in cells):
         return False
-    if not titles:
+    if not titles and (sure or roles > 1):
         return True
-    fitting = sum(1 < len(row) <= len(cells) for row in below)
+    fitting = sum(len(row) > 1 and not filled(row[len(cells) :]) for row in below)
     narrower = all(filled(row) < filled(cells) for row in titles)
     return fitting > 0.8 * len(below) and (narrower or roles > 1)
 
 
 def _are_names(cells: list[str]) -> bool:
-    """Short, and none of them a sentence or a file name."""
-    return not any(
-        len(cell) > 60 or len(cell.split()) > 6 or re.search(r"\.\w{3,4}$|[.!]$", cell)
+    """Short or a form's question, and none of them a sentence or a file name."""
+    return all(
+        cell.endswith("?")
+        or (len(cell) <= 60 and len(cell.split()) <= 6 and not re.search(r"\.\w{3,4}$|[.!]$", cell))
         for cell in cells
     )
 
@@ -116,7 +135,7 @@ def _recurs(cells: list[str], below: list[list[str]]) -> bool:
 
 
 def _find_unnamed_header(head: list[Row]) -> int | None:
-    """A first full row of short words that head their columns without belonging to them."""
+    """A first full row of cells that head their columns without belonging to them."""
     width = max(filled(row.cells) for row in head)
     position = next(index for index, row in enumerate(head) if filled(row.cells) >= min(width, 2))
     cells, below = head[position].cells, [row.cells for row in head[position + 1 :]]
@@ -125,13 +144,14 @@ def _find_unnamed_header(head: list[Row]) -> int | None:
         return None
     if names == [str(number) for number in range(len(names))]:  # How pandas writes no names.
         return position
-    if any(name.isdigit() for name in names) or not _are_names(cells) or _recurs(cells, below):
+    if any(name.isdigit() for name in names) or _recurs(cells, below):
         return None
     for index, cell in enumerate(cells):
         values = [row[index].strip() for row in below if index < len(row) and row[index].strip()]
         wordy = all(len(value.split()) > len(cell.split()) for value in values)
         repeats = is_label_like(values) and len(set(values)) <= len(values) / 2
-        if values and (wordy or repeats or all(value.isdigit() for value in values)):
+        numbered = are_numbers(values) and not are_numbers([cell])
+        if values and (numbered or ((wordy or repeats) and _are_names(cells))):
             return position
     return None
 
@@ -149,24 +169,26 @@ def grid_table(
 
     `ragged` drops cells beyond the header: in a sheet they are notes, not a text split in two.
     """
-    head, rows = peek(_bounded(rows, name, limits))
+    head, rows = peek(bounded(rows, name, limits))
     if not any(filled(row.cells) for row in head):
         raise InvalidInput(f"{name} is empty.")
     named = find_named_header(head, columns)
     position = named.position if named else _find_unnamed_header(head)
+    below = head if position is None else head[position + 1 :]
+    widths = Counter(len(row.cells) for row in below if filled(row.cells))
+    usual = max(widths, key=None if ragged else lambda width: (widths[width], -width), default=0)
     if position is None:
-        width = max(len(row.cells) for row in head)
-        numbers = [str(number) for number in range(1, width + 1)]
-        return Table(name, numbers, _data_rows(name, rows, None, width, warnings), False)
+        numbers = [str(number) for number in range(1, usual + 1)]
+        return Table(name, numbers, _data_rows(name, rows, None, usual, usual, warnings), False)
     header = head[position].cells
     names = [single_line(cell) or str(number) for number, cell in enumerate(header, 1)]
     body: Iterator[Row] = islice(rows, position + 1, None)
     if ragged:
         body = (Row(number, cells[: len(names)]) for number, cells in body)
-    return Table(name, names, _data_rows(name, body, header, len(names), warnings))
+    return Table(name, names, _data_rows(name, body, header, len(names), usual, warnings))
 
 
-def _bounded(rows: Iterator[Row], name: str, limits: DatasetLimits) -> Iterator[Row]:
+def bounded(rows: Iterator[Line], name: str, limits: DatasetLimits) -> Iterator[Line]:
     """Blank rows are not items, yet a file of nothing else must end too."""
     yield from islice(rows, 3 * limits.max_items + _SAMPLE_ROWS)
     if next(rows, None):
@@ -174,8 +196,14 @@ def _bounded(rows: Iterator[Row], name: str, limits: DatasetLimits) -> Iterator[
 
 
 def _data_rows(
-    name: str, rows: Iterator[Row], header: list[str] | None, width: int, warnings: Warnings
+    name: str,
+    rows: Iterator[Row],
+    header: list[str] | None,
+    width: int,
+    usual: int,
+    warnings: Warnings,
 ) -> Iterator[Row]:
+    """`usual` is how many cells most rows have: more than `width` if each ends in a separator."""
     last = None
     for row in rows:
         number, cells = row
@@ -185,7 +213,8 @@ def _data_rows(
         if width > 1 and cells == header:  # Left by joining several files.
             continue
         if len(cells) != width:
-            if filled(cells[width:]):
+            # An empty extra cell may be the last column's, pushed out by a separator in a text.
+            if filled(cells[width:]) or len(cells) > max(width, usual):
                 raise InvalidInput(
                     f"Row {number} of {name} has {len(cells)} values for {width} columns. "
                     "Put double quotes around a text that holds the separator."
