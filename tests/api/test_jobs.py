@@ -27,13 +27,19 @@ def test_a_job_ends_with_a_model_predictions_and_a_report(api, text_job):
     assert as_json == api.read(f"{path}/predictions", format="json")
     for row, item in zip(rows, as_json["items"], strict=True):
         assert item.pop("source_only_label") == row["label"]
+        assert json.dumps(item.pop("unknown")) == row.pop("unknown")
         assert item == row | {"confidence": pytest.approx(float(row["confidence"]), abs=1e-6)}
     assert api.read(f"{path}/report")["measured"] is None
 
 
 def test_an_unreadable_image_keeps_its_row(api, image_job):
     rows = {row["id"]: row for row in api.predictions(image_job["id"])}
-    assert rows.pop("down/broken.png") == {"id": "down/broken.png", "label": "", "confidence": ""}
+    assert rows.pop("down/broken.png") == {
+        "id": "down/broken.png",
+        "label": "",
+        "confidence": "",
+        "unknown": "",
+    }
     assert all(path.startswith(row["label"] + "/") for path, row in rows.items())
     assert api.read(f"/jobs/{image_job['id']}/report")["measured"]["accuracy"] == 1
 

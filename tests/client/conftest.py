@@ -41,11 +41,15 @@ def client(embedded):
 def adaptd(embedded):
     """Runs the command line in this process, by default on the shared service."""
 
-    def invoke(*arguments, exit_code=0, url=embedded.url):
+    def invoke(*arguments, exit_code=0, url=embedded.url, input=None):
         handler = signal.getsignal(signal.SIGTERM)
         try:
             result = CliRunner().invoke(
-                main, list(map(str, arguments)), env={"ADAPTD_URL": url}, catch_exceptions=False
+                main,
+                list(map(str, arguments)),
+                input,
+                env={"ADAPTD_URL": url},
+                catch_exceptions=False,
             )
         finally:
             signal.signal(signal.SIGTERM, handler)

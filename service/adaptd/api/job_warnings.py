@@ -7,18 +7,18 @@ from adaptd.catalog.request import JobRequest
 from adaptd.datasets.spellings import ClassFinder, near_duplicates, pool_classes
 from adaptd.schemas.common import Notice
 from adaptd.schemas.datasets import Dataset
+from adaptd.schemas.jobs import ABOUT_NO_LABELS
 from adaptd.schemas.measured import NO_CLASS
 from adaptd.store import teaching
 from adaptd.store.backends import Store
 from adaptd.store.labels import DatasetLabels
 
-_ABOUT_NO_LABELS = {"no_label_column", "missing_label", "single_folder"}
 _EXAMPLES = 5
 
 
 def of_target(target: Dataset) -> list[Notice]:
     """A target need not have labels."""
-    return [warning for warning in _of(target) if warning.code not in _ABOUT_NO_LABELS]
+    return [warning for warning in _of(target) if warning.code not in ABOUT_NO_LABELS]
 
 
 def of_sources(sources: Sequence[Dataset]) -> list[Notice]:

@@ -14,10 +14,9 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
 from adaptd.client import Client
 from adaptd.schemas.jobs import Job
-from adaptd.schemas.report import Interval, Report
 
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
-_FIELDS = re.compile(r"\b((text|label|id)_column|trainable_blocks)\b")
+_FIELDS = re.compile(r"\b((text|label|id)_column|trainable_blocks|exact_labels)\b")
 
 
 def visible(text: str) -> str:
@@ -27,6 +26,7 @@ def visible(text: str) -> str:
 
 def in_option_names(message: str) -> str:
     """The service names a request's fields, which are options here."""
+    message = message.replace("list it in new_classes", "name it with --new-class")
     return _FIELDS.sub(lambda field: f"--{field[0].replace('_', '-')}", message)
 
 
@@ -34,6 +34,7 @@ class Display:
     def __init__(self, as_json: bool) -> None:
         self._as_json = as_json
         self._console = Console(stderr=True)
+        self._warned: set[str] = set()
 
     def result(self, document: Any, *lines: str) -> None:
         """Prints `document` for scripts, or `lines` for people."""
@@ -49,12 +50,23 @@ class Display:
         widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
         self.result(items, *("  ".join(map(set_cell_size, row, widths)).rstrip() for row in rows))
 
-    def note(self, text: str) -> None:
-        click.echo(visible(text), err=True)
+    def note(self, text: str, *, newline: bool = True) -> None:
+        click.echo(visible(text), err=True, nl=newline)
 
     def warn(self, warnings: Sequence[Any]) -> None:
+        """A job repeats the warnings of its datasets, each after the dataset's name."""
+        shown = tuple(self._warned)
         for warning in warnings:
-            self.note(f"Warning: {in_option_names(warning.message)}")
+            if not warning.message.endswith(shown):
+                self._warned.add(warning.message)
+                self.note(f"Warning: {in_option_names(warning.message)}")
+
+    def guarded(self, cells: int) -> None:
+        if cells:
+            self.note(
+                f"Warning: {cells:,} cells got a leading ' so that a spreadsheet will not run "
+                "them. --exact writes them as they are."
+            )
 
     @contextmanager
     def transfer(self, title: str) -> Iterator[Callable[[int, int], None]]:
@@ -96,30 +108,11 @@ class Display:
             yield lambda **changes: progress.update(task, **changes)
 
 
-def describe_report(report: Report) -> list[str]:
-    mix = sorted(report.class_mix.items(), key=lambda entry: -entry[1])
-    shares = [f"{label} {share:.0%}" for label, share in mix[:6]]
-    if len(mix) > len(shares):
-        shares.append(f"and {len(mix) - len(shares)} more")
-    lines = [
-        f"Verdict: {report.verdict}. {report.reason}",
-        f"Estimated accuracy: {_interval(report.estimated_accuracy)}",
-    ]
-    if measured := report.measured:
-        lines.append(
-            f"Measured accuracy: {_interval(measured.accuracy_interval)}; "
-            f"without adaptation {measured.source_only_accuracy:.1%}"
-        )
-    return [*lines, f"Shift: {report.shift.level}", f"Class mix: {', '.join(shares)}"]
-
-
-def _interval(interval: Interval) -> str:
-    return f"{interval.value:.1%} (90% interval {interval.low:.1%} to {interval.high:.1%})"
-
-
 def _cell(value: object) -> str:
     if isinstance(value, datetime):
         return f"{value.astimezone():%Y-%m-%d %H:%M}"
+    if isinstance(value, list):
+        return visible(", ".join(value)) or "-"
     if isinstance(value, float):
         return f"{value:.3f}"
     return "-" if value is None else visible(str(value))

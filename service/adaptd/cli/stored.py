@@ -28,7 +28,8 @@ def datasets(client: "Client", display: "Display", limit: int | None) -> None:
 @with_client()
 def jobs(client: "Client", display: "Display", limit: int | None) -> None:
     """List jobs."""
-    display.table(islice(client.jobs(), limit), "id", "kind", "status", "model_id", "created_at")
+    fields = "id", "kind", "status", "model_id", "created_at", "name"
+    display.table(islice(client.jobs(), limit), *fields)
 
 
 @click.command()
@@ -60,3 +61,14 @@ def delete(
     """Delete a dataset, job, model or alias."""
     client.delete(kind, name_or_id)
     display.result({"deleted": name_or_id}, f"Deleted {kind} {name_or_id}")
+
+
+@click.command()
+@click.argument("kind", type=click.Choice(["job", "model"]))
+@click.argument("name_or_id", metavar="ID")
+@click.argument("name")
+@with_client()
+def rename(client: "Client", display: "Display", kind: str, name_or_id: str, name: str) -> None:
+    """Give a job or a model another NAME."""
+    renamed = (client.rename_job if kind == "job" else client.rename_model)(name_or_id, name)
+    display.result(renamed, f"Renamed {kind} {renamed.id}")

@@ -1,5 +1,6 @@
 """The Python client."""
 
-from adaptd.client.client import Client, JobFailed, ServiceError, Unreachable
+from adaptd.client.client import Client
+from adaptd.client.errors import JobFailed, ServiceError, Unreachable
 
 __all__ = ["Client", "JobFailed", "ServiceError", "Unreachable"]

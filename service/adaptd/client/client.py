@@ -12,6 +12,7 @@ from urllib.parse import quote
 import httpx2
 from pydantic import BaseModel
 
+from adaptd.client.errors import JobFailed, ServiceError, Unreachable
 from adaptd.client.uploads import (
     OnBytes,
     ReportingFile,
@@ -22,11 +23,19 @@ from adaptd.client.uploads import (
     printable,
 )
 from adaptd.errors import AdaptdError, InvalidInput
-from adaptd.schemas.datasets import Dataset, SampleItem
+from adaptd.schemas.datasets import Dataset
 from adaptd.schemas.jobs import Job
-from adaptd.schemas.labels import LabelCheck
+from adaptd.schemas.labels import (
+    GivenLabel,
+    ItemToLabel,
+    LabelCheck,
+    LabelsChanged,
+    LearningCurve,
+    Purpose,
+)
 from adaptd.schemas.models import Alias, Model
 from adaptd.schemas.predictions import Prediction, PredictionRow
+from adaptd.schemas.predictions_csv import GUARDED_HEADER
 from adaptd.schemas.report import Report
 
 DEFAULT_URL = "http://127.0.0.1:8000"
@@ -35,34 +44,8 @@ PREDICT_BATCH = 32
 PAGE_SIZE = 200
 
 Answer = TypeVar("Answer", bound=BaseModel)
-
-
-class ServiceError(AdaptdError):
-    """The service answered with a problem document."""
-
-    def __init__(self, response: httpx2.Response) -> None:
-        self.status = response.status_code
-        if "problem+json" in response.headers.get("content-type", ""):
-            problem = response.json()
-            super().__init__(problem["detail"], code=problem["code"])
-        else:  # a proxy, or another program on that port
-            address = response.url.copy_with(userinfo=b"")
-            detail = f"{address} answered {self.status} {response.reason_phrase}."
-            super().__init__(detail, code="unexpected_answer")
-
-
-class Unreachable(AdaptdError):
-    status = 503
-    code = "unreachable"
-
-
-class JobFailed(AdaptdError):
-    """A job that was waited for failed or was cancelled."""
-
-    def __init__(self, job: Job) -> None:
-        reason = job.error.message if job.error else f"Job {job.id} was cancelled."
-        super().__init__(reason, code=job.error.code if job.error else "cancelled")
-        self.job = job
+Extra = Literal["text", "runner_up"]
+Labels = Mapping[str, str | None]  # by item id; None takes a label back
 
 
 class Client:
@@ -107,6 +90,9 @@ class Client:
         text_column: str | None = None,
         label_column: str | None = None,
         id_column: str | None = None,
+        encoding: str | None = None,
+        sheet: str | None = None,
+        exact_labels: bool = False,
         on_progress: OnBytes | None = None,
     ) -> Dataset:
         """Makes a dataset of a folder, a file, a DataFrame or a dict of columns."""
@@ -115,6 +101,9 @@ class Client:
             "text_column": text_column,
             "label_column": label_column,
             "id_column": id_column,
+            "encoding": encoding,
+            "sheet": sheet,
+            "exact_labels": "true" if exact_labels else None,
         }
         given = {field: value for field, value in fields.items() if value is not None}
         with as_file(data) as path, ReportingFile(path, on_progress) as file:
@@ -131,6 +120,17 @@ class Client:
         """Queues a job on dataset ids. `options` are the job request's other fields."""
         request = {"source": source, "target": target, **options}
         return self._call(Job, "POST", "/jobs", json=request)
+
+    def refresh(self, model: str, target: str, **options: Any) -> Job:
+        """Queues a job that adapts a model, by id or alias, to a new target."""
+        return self._call(Job, "POST", "/jobs", json={"model": model, "target": target, **options})
+
+    def refine(self, job_id: str, name: str | None = None) -> Job:
+        """Queues a job that also learns from the labels given to this one's target."""
+        return self._call(Job, "POST", _path("jobs", job_id, "refine"), json={"name": name})
+
+    def rename_job(self, job_id: str, name: str) -> Job:
+        return self._call(Job, "PATCH", _path("jobs", job_id), json={"name": name})
 
     def jobs(self) -> Iterator[Job]:
         return self._list(Job, "/jobs", limit=PAGE_SIZE)
@@ -161,28 +161,91 @@ class Client:
     def report(self, job_id: str) -> Report:
         return self._call(Report, "GET", _path("jobs", job_id, "report"))
 
-    def predictions(self, job_id: str) -> list[PredictionRow]:
+    def curve(self, job_id: str) -> LearningCurve:
+        """Accuracy along the refinements that led to this job."""
+        return self._call(LearningCurve, "GET", _path("jobs", job_id, "curve"))
+
+    def predictions(self, job_id: str, *, include: Sequence[Extra] = ()) -> list[PredictionRow]:
         """One row per target item, in upload order."""
-        return list(self._list(PredictionRow, _path("jobs", job_id, "predictions"), format="json"))
+        path = _path("jobs", job_id, "predictions")
+        return list(self._list(PredictionRow, path, format="json", include=",".join(include)))
 
-    def save_predictions(self, job_id: str, destination: StrPath) -> None:
-        """The same rows as CSV."""
-        self._download(_path("jobs", job_id, "predictions"), Path(destination))
+    def save_predictions(
+        self,
+        job_id: str,
+        destination: StrPath,
+        *,
+        exact: bool = False,
+        include: Sequence[Extra] = (),
+    ) -> int:
+        """The same rows as CSV. Returns how many cells got a ' lest a spreadsheet run them."""
+        path = _path("jobs", job_id, "predictions")
+        headers = self._download(path, Path(destination), exact=exact, include=",".join(include))
+        return int(headers.get(GUARDED_HEADER, 0))
 
-    def sample(self, job_id: str, size: int = 50) -> list[SampleItem]:
-        """Random target items to label for `check_labels`."""
-        return list(self._list(SampleItem, _path("jobs", job_id, "sample"), size=size))
+    def sample(
+        self, job_id: str, size: int = 50, purpose: Purpose = "measure"
+    ) -> list[ItemToLabel]:
+        """Target items to label for `check_labels`: random ones, or those that teach most."""
+        path = _path("jobs", job_id, "sample")
+        return list(self._list(ItemToLabel, path, size=size, purpose=purpose))
 
-    def check_labels(self, job_id: str, labels: Mapping[str, str]) -> LabelCheck:
-        """Adds true labels, by item id, and measures the model and the control on all so far."""
+    def save_sample(
+        self, job_id: str, destination: StrPath, size: int = 50, purpose: Purpose = "measure"
+    ) -> None:
+        """The same items as a CSV to fill in, for `import_labels`."""
+        path = _path("jobs", job_id, "sample")
+        self._download(path, Path(destination), size=size, purpose=purpose, format="csv")
+
+    def text(self, dataset_id: str, index: int) -> str:
+        """The whole of a text that a sample has cut."""
+        with self._send(
+            "GET", _path("datasets", dataset_id, "items", str(index), "text")
+        ) as answer:
+            return answer.read().decode()
+
+    def check_labels(
+        self, job_id: str, labels: Labels | None = None, new_classes: Sequence[str] = ()
+    ) -> LabelCheck:
+        """Adds true labels, by item id, and measures the job on the random ones so far."""
         path = _path("jobs", job_id, "labels")
-        return self._call(LabelCheck, "PUT", path, json={"labels": dict(labels)})
+        return self._call(LabelCheck, "PUT", path, **_labels_request(labels or {}, new_classes))
+
+    def labels(self, dataset_id: str) -> Iterator[GivenLabel]:
+        return self._list(GivenLabel, _path("datasets", dataset_id, "labels"), limit=PAGE_SIZE)
+
+    def set_labels(
+        self, dataset_id: str, labels: Labels, new_classes: Sequence[str] = ()
+    ) -> LabelsChanged:
+        path = _path("datasets", dataset_id, "labels")
+        return self._call(LabelsChanged, "PUT", path, **_labels_request(labels, new_classes))
+
+    def save_labels(self, dataset_id: str, destination: StrPath) -> None:
+        self._download(_path("datasets", dataset_id, "labels"), Path(destination), format="csv")
+
+    def import_labels(
+        self,
+        dataset_id: str,
+        data: StrPath | Table,
+        new_classes: Sequence[str] = (),
+        encoding: str | None = None,
+    ) -> LabelsChanged:
+        """Adds those in a file or table with the columns `id` and `label`."""
+        fields = {"new_classes": list(new_classes), "encoding": encoding or ""}
+        with as_file(data) as path, path.open("rb") as file:
+            form = {"data": fields, "files": {"file": (printable(path.name), file)}}
+            return self._call(
+                LabelsChanged, "POST", _path("datasets", dataset_id, "labels"), **form
+            )
 
     def models(self) -> Iterator[Model]:
         return self._list(Model, "/models", limit=PAGE_SIZE)
 
     def model(self, model: str) -> Model:
         return self._call(Model, "GET", _path("models", model))
+
+    def rename_model(self, model: str, name: str) -> Model:
+        return self._call(Model, "PATCH", _path("models", model), json={"name": name})
 
     def predict_texts(self, model: str, texts: Iterable[str]) -> list[Prediction]:
         """`model` is an id or an alias. A prediction's id is its text's position, from 1."""
@@ -239,7 +302,7 @@ class Client:
             predictions += map(Prediction.model_validate, answer["predictions"])
         return predictions
 
-    def _download(self, path: str, destination: Path, **params: str) -> None:
+    def _download(self, path: str, destination: Path, **params: str | int) -> httpx2.Headers:
         """A broken transfer leaves whatever was at `destination` as it was."""
         with (
             tempfile.TemporaryDirectory(dir=destination.parent, prefix=".adaptd-") as scratch,
@@ -249,6 +312,7 @@ class Client:
             with partial.open("wb") as file:
                 file.writelines(response.iter_bytes())
             partial.replace(destination)
+            return response.headers
 
     def _list(self, kind: type[Answer], path: str, **params: str | int) -> Iterator[Answer]:
         while True:
@@ -290,6 +354,10 @@ class Client:
 
 def _path(*segments: str) -> str:
     return "".join(f"/{quote(segment, safe='')}" for segment in segments)
+
+
+def _labels_request(labels: Labels, new_classes: Sequence[str]) -> dict[str, Any]:
+    return {"json": {"labels": dict(labels), "new_classes": list(new_classes)}}
 
 
 def _text_request(model: str, texts: list[str]) -> dict[str, Any]:

@@ -5,7 +5,7 @@ import numpy as np
 from adaptd.measurement.evidence import Answers, Evidence
 from adaptd.measurement.intervals import ENOUGH_LABELS, combine
 from adaptd.schemas.measured import Z_SCORE, Interval
-from adaptd.schemas.report import Comparison, Report
+from adaptd.schemas.report import Automation, Comparison, Report
 
 USABLE_ACCURACY = 0.6  # which the interval's low end must reach
 
@@ -13,9 +13,17 @@ USABLE_ACCURACY = 0.6  # which the interval's low end must reach
 def corrected(report: Report, evidence: Evidence) -> Report:
     if not len(sample := evidence.sample):
         return report
-    independent = not report.taught
-    accuracy = _precision(evidence, 0, report.estimated_accuracy, independent)
-    no_class = int(evidence.has_no_class(sample).sum())
+    estimate, independent = report.estimated_accuracy, not report.taught
+    accuracy = _precision(evidence, 0, estimate, independent) or estimate
+    # Rows of high confidence have few labels each, but rest on the same evidence as the estimate.
+    is_refuted = not estimate.low <= accuracy.value <= estimate.high
+
+    def corrected_row(row: Automation) -> Automation:
+        prior = None if is_refuted else row.precision
+        precision = _precision(evidence, row.threshold, prior, independent) or prior or accuracy
+        return row.model_copy(update={"precision": precision})
+
+    no_class, size = int(evidence.has_no_class(sample).sum()), evidence.held_out.exists.sum()
     unknown_share = combine(report.unknown_share, no_class, len(sample), independent=independent)
     needs_labels, reason = _verdict(report, accuracy, evidence)
     changes = {
@@ -23,26 +31,17 @@ def corrected(report: Report, evidence: Evidence) -> Report:
         "measured_on": len(sample),
         "needs_labels": needs_labels,
         "reason": reason,
-        "unknown_share": _within_known(
-            unknown_share, no_class, len(sample), evidence.held_out.exists.sum()
-        ),
-        "automation": [
-            row.model_copy(
-                update={
-                    "precision": _precision(evidence, row.threshold, row.precision, independent)
-                }
-            )
-            for row in report.automation
-        ],
+        "unknown_share": _within_known(unknown_share, no_class, len(sample), size),
+        "automation": list(map(corrected_row, report.automation)),
         "comparison": report.comparison and _compared(report.comparison, evidence),
     }
     return report.model_copy(update=changes)
 
 
 def _precision(
-    evidence: Evidence, threshold: float, estimate: Interval, independent: bool
-) -> Interval:
-    """The share of right labels among the predictions at or above a confidence.
+    evidence: Evidence, threshold: float, estimate: Interval | None, independent: bool
+) -> Interval | None:
+    """The share of right labels at or above a confidence; None if the sample has no such item.
 
     The sample measures the held-out answers. What the predictions gain over those by keeping
     the labels that were taught is known exactly, and is added.
@@ -52,12 +51,12 @@ def _precision(
     passes_shown = (shown.confidence >= threshold) & held_out.exists
     sample = evidence.sample[passes_held_out[evidence.sample]]
     if not len(sample) or not passes_shown.any():
-        return estimate
+        return None
     right = passes_held_out & (held_out.label == truth)
     gain = ((passes_shown & (shown.label == truth)).sum() - right.sum()) / passes_shown.sum()
     scale = passes_held_out.sum() / passes_shown.sum()
     hits = int(right[sample].sum())
-    prior = _mapped(estimate, 1 / scale, -gain / scale)
+    prior = estimate and _mapped(estimate, 1 / scale, -gain / scale)
     share = combine(prior, hits, len(sample), independent=independent)
     return _mapped(_within_known(share, hits, len(sample), passes_held_out.sum()), scale, gain)
 
@@ -81,8 +80,8 @@ def _verdict(report: Report, accuracy: Interval, evidence: Evidence) -> tuple[bo
     span = f"accuracy is between {accuracy.low:.0%} and {accuracy.high:.0%}"
     if accuracy.low < USABLE_ACCURACY:
         is_open = count < ENOUGH_LABELS or accuracy.value >= USABLE_ACCURACY
-        step = "Label more random items" if is_open else "Label items to teach it"
-        warning = f"Do not rely on this model yet: {span}. {step}, and refine."
+        step = "Label more random items" if is_open else "Label items to teach it, and refine"
+        warning = f"Do not rely on this model yet: {span}. {step}."
     elif count >= ENOUGH_LABELS:
         warning = ""
     finding = f"It is right on {right} of {count} randomly chosen items, so its {span}."

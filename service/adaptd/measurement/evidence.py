@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from adaptd.measurement.intervals import from_labels
 from adaptd.schemas.measured import Measured, measure
 
 
@@ -60,4 +61,5 @@ class Evidence:
             control if all(control) else None,
             self.held_out.unknown[sample].tolist(),
             self.classes,
+            from_labels,
         )

@@ -21,27 +21,27 @@ _SHARES = (np.arange(_STEPS) + 0.5) / _STEPS
 _FLAT = np.full(_STEPS, 1 / _STEPS)
 
 
-def combine(
-    estimate: Interval | None, hits: int, count: int, *, independent: bool = True
-) -> Interval:
+def from_labels(hits: int, count: int) -> Interval:
+    """Wilson's interval holds 90% of the time only on average, which shows in a small sample."""
+    if count > _MANY_LABELS:
+        return wilson_interval(hits / count, count)
+    return _pratt(_binomial(count), _FLAT, hits, hits / count)
+
+
+def combine(estimate: Interval | None, hits: int, count: int, *, independent: bool = True) -> Interval:
     """`independent` is false if the estimate has seen these labels, which must not count twice."""
-    if count == 0:
-        return estimate or Interval(value=0.5, low=0, high=1)
-    alone = wilson_interval(hits / count, count)
-    if estimate is None or count > _MANY_LABELS:
-        return alone
+    if estimate is None or count > _MANY_LABELS or (count >= ENOUGH_LABELS and not independent):
+        return from_labels(hits, count)
     likelihood, prior = _binomial(count), _density(estimate)
     if count >= ENOUGH_LABELS:
-        if not independent:
-            return _pratt(likelihood, _FLAT, hits, alone.value)
         prior = (1 - _DOUBT) * prior + _DOUBT * _FLAT
         return _pratt(likelihood, prior, hits, _summary(prior * likelihood[:, hits]).value)
     expected = prior @ likelihood
     if min(expected[: hits + 1].sum(), expected[hits:].sum()) < _CONTRADICTION:
-        return alone
+        return from_labels(hits, count)
     if independent:
         return _summary(prior * likelihood[:, hits])
-    return min(estimate, alone, key=lambda interval: interval.high - interval.low)
+    return min(estimate, from_labels(hits, count), key=lambda interval: interval.high - interval.low)
 
 
 def _binomial(count: int) -> np.ndarray:

@@ -10,6 +10,9 @@ from adaptd.schemas.common import Line, Notice, Strict
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 LIVE: tuple[Status, ...] = ("queued", "running")
 
+# Warnings of a dataset that matter only if it is a source.
+ABOUT_NO_LABELS = {"no_label_column", "missing_label", "single_folder"}
+
 
 class JobProgress(BaseModel):
     stage: str

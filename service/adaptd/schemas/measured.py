@@ -1,7 +1,7 @@
 """Accuracy against known labels."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from statistics import NormalDist, fmean
 
 from pydantic import BaseModel, Field
@@ -73,17 +73,23 @@ def wilson_interval(share: float, count: int) -> Interval:
     )
 
 
+def _wilson(hits: int, count: int) -> Interval:
+    return wilson_interval(hits / count, count)
+
+
 def measure(
     truth: Sequence[str],
     predicted: Sequence[str],
     control: Sequence[str] | None = None,
     unknown: Sequence[bool] | None = None,
     classes: Collection[str] | None = None,
+    interval: Callable[[int, int], Interval] = _wilson,
 ) -> Measured:
     """Scores one or more labelled items. Given `classes`, any other label means no class."""
     measured = measure_cells(
         Counter(zip(truth, predicted, strict=True)),
         Counter(zip(truth, control, strict=True)) if control else None,
+        interval,
     )
     flags = [False] * len(truth) if unknown is None else unknown
     known = set(truth if classes is None else classes) - {NO_CLASS}
@@ -91,17 +97,17 @@ def measure(
         given not in known if flagged else given == guess
         for given, guess, flagged in zip(truth, predicted, flags, strict=True)
     )
-    measured.accuracy_with_unknown = wilson_interval(right / len(truth), len(truth))
+    measured.accuracy_with_unknown = interval(right, len(truth))
     return measured
 
 
-def measure_cells(ours: Cells, control: Cells | None) -> Measured:
+def measure_cells(ours: Cells, control: Cells | None, interval: Callable[[int, int], Interval] = _wilson) -> Measured:
     labels = sorted({label for cell in [*ours, *(control or ())] for label in cell})
     is_small = len(labels) <= MAX_MATRIX_LABELS
 
     def scores(cells: Cells) -> dict[str, object]:
         right = sum(cells[label, label] for label in labels)
-        accuracy = wilson_interval(right / cells.total(), cells.total())
+        accuracy = interval(right, cells.total())
         return {
             "accuracy": accuracy.value,
             "accuracy_interval": accuracy,
