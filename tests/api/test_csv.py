@@ -26,3 +26,10 @@ def test_ordinary_values_come_back_as_given(value):
 )
 def test_formulas_stay_text(value):
     assert written(value) == f"'{value}"
+
+
+def test_long_texts_are_sent_in_bounded_chunks():
+    rows = [(str(number), "x" * 100_000) for number in range(20)]
+    chunks = list(csv_lines(rows, ["id", "text"]))
+    assert max(map(len, chunks)) < 400_000
+    assert "".join(chunks).split() == ["id,text", *map(",".join, rows)]

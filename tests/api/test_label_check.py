@@ -79,7 +79,8 @@ def test_labels_are_merged_corrected_and_measured(service, job):
     assert check["classes"] == ["food", "sport", "news"]
     measured = check["measured"]
     assert (measured["count"], measured["accuracy"]) == (4, 0.5)
-    assert measured["labels"] == ["(none of these)", "food", "news", "sport"]
+    matrix = dict(zip(measured["labels"], measured["confusion_matrix"], strict=True))
+    assert matrix["news"] == [label == said[d] for label in measured["labels"]]
     assert measured["per_class"]["news"] == {
         "count": 1,
         "predicted": 0,

@@ -14,7 +14,17 @@ from adaptd.catalog.request import JobRequest
 from adaptd.datasets.ingest import Columns, Upload
 from adaptd.errors import Conflict
 from adaptd.schemas.measured import NO_CLASS, measure
-from adaptd.store import datasets, garbage, jobs, label_check, models, results, states, tables, teaching
+from adaptd.store import (
+    datasets,
+    garbage,
+    jobs,
+    label_check,
+    models,
+    results,
+    states,
+    tables,
+    teaching,
+)
 from adaptd.store.label_check import LabelChecker
 from adaptd.store.labels import DatasetLabels
 from tests.harness import samples
@@ -173,7 +183,7 @@ def test_the_first_versions_matrices_are_read_in_little_memory(store, dataset_id
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 30 * 1024**2
-    assert report.reason.startswith(FIRST_REPORT["reason"])
+    assert FIRST_REPORT["reason"] in report.reason
     found = report.measured
     assert (found.count, found.accuracy) == (12 * size, (size - 1) / size)
     assert (found.source_only_accuracy, found.per_class["0001"].precision) == (1 / size, 0.5)

@@ -28,7 +28,9 @@ def from_labels(hits: int, count: int) -> Interval:
     return _pratt(_binomial(count), _FLAT, hits, hits / count)
 
 
-def combine(estimate: Interval | None, hits: int, count: int, *, independent: bool = True) -> Interval:
+def combine(
+    estimate: Interval | None, hits: int, count: int, *, independent: bool = True
+) -> Interval:
     """`independent` is false if the estimate has seen these labels, which must not count twice."""
     if estimate is None or count > _MANY_LABELS or (count >= ENOUGH_LABELS and not independent):
         return from_labels(hits, count)
@@ -41,7 +43,9 @@ def combine(estimate: Interval | None, hits: int, count: int, *, independent: bo
         return from_labels(hits, count)
     if independent:
         return _summary(prior * likelihood[:, hits])
-    return min(estimate, from_labels(hits, count), key=lambda interval: interval.high - interval.low)
+    return min(
+        estimate, from_labels(hits, count), key=lambda interval: interval.high - interval.low
+    )
 
 
 def _binomial(count: int) -> np.ndarray:

@@ -101,7 +101,9 @@ def measure(
     return measured
 
 
-def measure_cells(ours: Cells, control: Cells | None, interval: Callable[[int, int], Interval] = _wilson) -> Measured:
+def measure_cells(
+    ours: Cells, control: Cells | None, interval: Callable[[int, int], Interval] = _wilson
+) -> Measured:
     labels = sorted({label for cell in [*ours, *(control or ())] for label in cell})
     is_small = len(labels) <= MAX_MATRIX_LABELS
 

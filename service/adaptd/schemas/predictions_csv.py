@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain
 
 COLUMNS = ("id", "label", "confidence", "unknown")
 GUARDED_HEADER = "X-Adaptd-Guarded-Cells"
@@ -12,7 +12,7 @@ GUARDED_HEADER = "X-Adaptd-Guarded-Cells"
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
 # These start like a formula and cannot be one: -1, +0.5, -1e3, -5%, and grades such as + or --.
 _HARMLESS = re.compile(r"[+-](\d+([.,]\d*)?|\.\d+)([eE][+-]?\d+)?%?|[+-]+")
-_ROWS_PER_CHUNK = 4096
+_CHARS_PER_CHUNK = 256 * 1024
 
 Cell = str | float | bool | None
 
@@ -29,11 +29,14 @@ def csv_lines(
     rows: Iterable[Sequence[Cell]], columns: Sequence[str] = COLUMNS, *, exact: bool = False
 ) -> Iterator[str]:
     """The header, then the rows, many lines to a string. `exact` leaves formulas as they are."""
-    cells = ([_written(value, exact) for value in row] for row in chain([columns], rows))
-    while chunk := list(islice(cells, _ROWS_PER_CHUNK)):
-        lines = io.StringIO()
-        csv.writer(lines).writerows(chunk)
-        yield lines.getvalue()
+    lines = io.StringIO()
+    writer = csv.writer(lines)
+    for row in chain([columns], rows):
+        if lines.tell() > _CHARS_PER_CHUNK:
+            yield lines.getvalue()
+            lines.truncate(lines.seek(0))
+        writer.writerow([_written(value, exact) for value in row])
+    yield lines.getvalue()
 
 
 def _written(value: Cell, exact: bool) -> str:

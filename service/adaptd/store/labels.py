@@ -67,7 +67,7 @@ class DatasetLabels:
         class_of = self._resolve(set(written.values()), classes, new_classes)
         given = [
             {"dataset_id": self._dataset_id, "position": at, "label": class_of[label]}
-            for at, label in written.items()
+            for at, label in sorted(written.items())  # so that two requests lock rows in one order
         ]
         withdrawn = [{"at": at} for at in changes.keys() - written.keys()]
         database = self._store.database
@@ -78,7 +78,7 @@ class DatasetLabels:
         settled = [{"at": at} for at in written if at in self._rows and self._rows[at]["by_job"]]
         with database.write() as connection:
             for statement, rows in (
-                (insert, sorted(given, key=lambda row: row["position"])),  # one order of locks
+                (insert, given),
                 (labels.update().where(at_position).values(by_job=None), settled),
                 (labels.delete().where(at_position), withdrawn),
             ):

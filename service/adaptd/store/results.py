@@ -85,7 +85,8 @@ def _folder(store: Store, job: Job) -> AbstractContextManager[Path]:
 def _read_report(path: Path) -> Report:
     """Format 1 has two dense matrices of up to 5,000² numbers, so they are read row by row."""
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as text:
-        pieces, matrices, done = [], [], 0
+        pieces, done = [], 0
+        matrices: list[list[tuple[int, int, int]]] = []
         while found := _MATRIX.search(text, done):
             pieces.append(text[done : found.end()] + b"%d" % len(matrices))
             done = text.find(b"]]", found.end()) + 2
