@@ -54,13 +54,13 @@ def upload(store, file=samples.TARGET_TEXT):
     return datasets.create(store, [Upload(file[0], io.BytesIO(file[1]))], Columns()).id
 
 
-def finish(store, job, folder, measured="null"):
+def finish(store, job, folder, measured="null", report=None, **more_columns):
     """Ends a job on twelve items as a worker would, with a model that has no bundle."""
     attempt, model_id = states.claim(store, job.id), f"model_of_{job.id}"
     columns = {"id": list("abcdefghijkl"), "label": ["food"] * 12, "control_label": ["food"] * 12}
     columns["confidence"] = [1 - number / 100 for number in range(12)]
-    parquet.write_table(pa.table(columns), folder / "predictions.parquet")
-    start = json.dumps(FIRST_REPORT, separators=(",", ":"))[:-1]
+    parquet.write_table(pa.table(columns | more_columns), folder / "predictions.parquet")
+    start = json.dumps(FIRST_REPORT | (report or {}), separators=(",", ":"))[:-1]
     (folder / "report.json").write_text(f'{start},"measured":{measured}}}')
     with garbage.staged(store, attempt.results_prefix, folder):
         states.succeed(store, attempt, job.request, None)
@@ -100,6 +100,35 @@ def test_the_first_versions_predictions_gain_the_new_columns(store, dataset_id, 
     assert (row["unknown"], row["runner_up"], row["held_out_label"]) == (False, None, "food")
     give(store, job.target_id, {10: "food"})
     assert LabelChecker(store, job).sample(3, "teach") == [11, 9, 8]
+
+
+def test_a_refined_job_is_scored_held_out_and_against_its_parent(store, dataset_id, files):
+    parent = finish(store, queue(store, dataset_id, upload(store)), files)
+    give(store, parent.target_id, dict.fromkeys(range(12), "sport"))
+    claim = {"accuracy": HALF, "parent_accuracy": HALF, "measured_on": 0, "switch": False}
+    claim |= {"parent": parent.model_id, "changed_share": 1, "reason": "Estimated."}
+    child = finish(
+        store,
+        submission.submit_refinement(store, parent.id, None, None),
+        files,
+        report={"format_version": 2, "taught": 12, "comparison": claim},
+        label=["sport"] * 12,
+        unknown=[False] * 12,
+        held_out_label=[None, None, "food"] + ["sport"] * 9,
+        held_out_confidence=[None, None] + [0.8] * 10,
+        held_out_unknown=[None, None] + [False] * 10,
+        teach_rank=[None] * 10 + [1, 0],
+    )
+    measured = LabelChecker(store, child).result().measured
+    assert (measured.count, measured.accuracy) == (10, 0.9)
+    report = label_check.report(store, child)
+    assert report.estimated_accuracy.value == pytest.approx(1)  # its predictions keep the labels
+    assert (report.comparison.measured_on, report.comparison.switch) == (10, True)
+    points = label_check.curve(store, child).points
+    assert [(point.taught, round(point.accuracy.value)) for point in points] == [(0, 0), (12, 1)]
+
+    give(store, parent.target_id, dict.fromkeys([0, 10, 11]))
+    assert LabelChecker(store, child).sample(5, "teach") == [11, 10, 0]
 
 
 def test_a_job_from_a_model_holds_what_remains_of_its_ancestors(store, dataset_id, files):

@@ -36,7 +36,9 @@ class GivenLabel(ItemToLabel):
 
 
 class LabelsChanged(BaseModel):
-    stored: int = Field(description="Labels written; an import leaves out those that it would not change")
+    stored: int = Field(
+        description="Labels written; an import leaves out those that it would not change"
+    )
     withdrawn: int
     total: int = Field(description="Labels that the dataset has now")
 
