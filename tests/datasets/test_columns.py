@@ -23,6 +23,7 @@ def table(**columns):
         ("review", "sentiment"),
         ("reviewText", "Category"),
         ("comment_text", "class_name"),
+        ("data.text", "sentiment"),
         ("Bewertung", "Stimmung"),
         ("0", "1"),
     ],

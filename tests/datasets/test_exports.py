@@ -52,6 +52,12 @@ def test_parquet_that_only_points_to_its_images():
     assert read("t.zip", zip_of(files)).labels == ["dog", "cat"]
 
 
+@pytest.mark.parametrize("value", [STRUCTS[:2], {"bytes": b"RIFF", "path": "a.wav"}])
+def test_other_files_in_parquet_are_not_read_as_text(value):
+    with pytest.raises(InvalidInput, match="text_column"):
+        read("t.parquet", parquet_of({"clip": [value] * 2, "label": [0, 1]}))
+
+
 def test_parquet_lists_of_class_numbers():
     feature = {"_type": "List", "feature": class_label("joy", "fear")}
     data = parquet_of({"text": ["a", "b", "c"], "labels": [[1], [0, 1], []]}, labels=feature)
@@ -117,8 +123,8 @@ def test_label_studio_images_under_their_own_names_or_its(name):
 def test_roboflow_tables_of_zeros_and_ones(first, second):
     header = f"filename, {first}, {second}, Unlabeled\n"
     tables = {
-        "train/_classes.csv": header + "a.png, 0, 1, 0\nb.png, 1, 1, 0\nc.png, 0, 0, 1\n",
-        "valid/_classes.csv": header + "a.png, 1, 0, 0\n",
+        "train/_classes.csv": header + "a.png, , 1, 0\nb.png, 1, 1, 0\nc.png, 0, 0, 1\n",
+        "valid/_classes.csv": header + "a.png, 1.0, 0.0, 0.0\n",
     }
     files = pictures("train/a.png", "train/b.png", "train/c.png", "valid/a.png")
     result = read("t.zip", zip_of(files | tables | {"README.roboflow.txt": "About"}))

@@ -175,12 +175,7 @@ class ColumnChooser:
         for pattern in TEXT_NAMES:
             found = self._matching(pattern)
             if pattern is not TEXT_NAMES[0]:  # A `review` may be stars, an `email` an address.
-                found = [
-                    index
-                    for index in found
-                    if self._may_be_text(index)
-                    and not all(map(_ADDRESS.fullmatch, self.sample[index]))
-                ]
+                found = list(filter(self._may_be_text, found))
                 # A `title` of one word may be Mr or Dr: it does not outrank a column of prose.
                 found = self._prose(found) or (found and found + self._prose(self._varied()))
             if found:
@@ -201,7 +196,7 @@ class ColumnChooser:
         values = [value for value in self.sample[index] if value]
         images = sum(kind_of_name(value) is Kind.IMAGE for value in values)
         key = name_key(self._names[index])
-        is_named_so = FILE_NAME.fullmatch(key) and not is_prose(values)
+        is_named_so = (FILE_NAME.fullmatch(key) or key.endswith(" path")) and not is_prose(values)
         if is_named_so or (images > len(values) / 2 and not TEXT_NAMES[0].fullmatch(key)):
             raise NoTextColumn(
                 f"The column {self._names[index]!r} of {self.table.name} names images or other "
@@ -215,7 +210,8 @@ class ColumnChooser:
         return is_label_like(values) and (len(set(values)) > 1 or len(values) >= _SORTED_RUN)
 
     def _may_be_text(self, index: int) -> bool:
-        return not are_numbers(self.sample[index])
+        values = self.sample[index]
+        return not are_numbers(values) and not all(map(_ADDRESS.fullmatch, values))
 
     def _varied(self) -> list[int]:
         return [i for i in self.free if self._may_be_text(i) and not is_label_like(self.sample[i])]

@@ -140,16 +140,16 @@ class FileLabels:
         table, wanted = chooser.table, self._wanted.label
         if name_key(wanted or "") in {FOLDERS, NO_COLUMN} - set(map(name_key, table.columns)):
             return []
-        flags = [chooser.sample[index] for index in chooser.free]
-        are_flags = table.has_header and len(flags) > 1 and set().union(*flags) <= {"0", "1"}
-        if are_flags and not wanted and basename(table.name) == _ROBOFLOW_TABLE:
-            return chooser.free
+        flags = [i for i in chooser.free if table.has_header and _are_flags(chooser.sample[i])]
+        if len(flags) > 1 and not wanted and basename(table.name).lower() == _ROBOFLOW_TABLE:
+            return flags
         if (named := chooser.label_by_name()) is not None or wanted:
             return [] if named is None else [named]
-        if are_flags and all(row.count("1") == 1 for row in zip(*flags, strict=True)):
-            return chooser.free
+        rows = zip(*(chooser.sample[index] for index in flags), strict=True)
+        if len(flags) > 1 and all(list(map(_number, row)).count(1) == 1 for row in rows):
+            return flags
         if not table.has_header and len(chooser.free) == 1:
-            return chooser.free if any(flags[0]) else []
+            return chooser.free if any(chooser.sample[chooser.free[0]]) else []
         guessed = chooser.label_by_values(notes)
         return [] if guessed is None else [guessed]
 
@@ -173,8 +173,18 @@ class FileLabels:
             )
 
 
+def _number(cell: str) -> float | None:
+    with suppress(ValueError):
+        return float(cell)
+    return None
+
+
+def _are_flags(values: list[str]) -> bool:
+    return sum(_number(value) in (0, 1) for value in values) > len(values) / 2
+
+
 def _label(table: Table, cells: list[str], columns: list[int]) -> str:
     if len(columns) == 1:
         return unless_error(cells[columns[0]])
-    names = [table.columns[index] for index in columns if cells[index].strip() == "1"]
+    names = [table.columns[index] for index in columns if _number(cells[index]) == 1]
     return list_cell([name for name in names if not means_unlabelled(name)])

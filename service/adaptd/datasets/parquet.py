@@ -17,6 +17,7 @@ from adaptd.datasets.table import Images, Row, Table, check_width
 from adaptd.datasets.text import single_line
 from adaptd.errors import InvalidInput
 
+_BINARY = ("binary", "large_binary")
 _BATCH_ROWS = 64
 _BATCH_IMAGES = 4
 _ROWS_TO_FIND_AN_IMAGE = 16
@@ -30,11 +31,13 @@ def read_parquet(file: IO[bytes], name: str, limits: DatasetLimits) -> Table:
         check_width(parquet.metadata.num_columns, name)
         # The fields of a struct are columns of their own: image.bytes, image.path.
         fields = [part for field in parquet.schema_arrow for part in field.flatten()]
-        binary = [field.name for field in fields if str(field.type).endswith("binary")]
+        binary = [field.name for field in fields if str(field.type).startswith(_BINARY)]
         _check_size(parquet.metadata, name, limits, has_files=bool(binary))
         class_names = _class_names(parquet.schema_arrow.metadata or {})
     pictured = [column for column in binary if _holds_images(parquet, column, name)]
+    # Embedded files, alone or in lists, are never cells.
     files = {*pictured, *(column for column in binary if column.endswith(".bytes"))}
+    files |= {field.name for field in fields if "binary" in str(field.type)} - set(binary)
     columns = [field.name for field in fields if field.name not in files]
 
     def rows() -> Iterator[Row]:

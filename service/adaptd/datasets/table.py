@@ -106,9 +106,11 @@ def _is_header(
         return set_apart and name_like and not spills
     if (sure and roles > 1) or cells[0] == "filename":
         return True
-    if _recurs(cells, below) or any(kind_of_name(cell) is not Kind.OTHER for cell in cells):
+    is_known = sure or roles > 1
+    names_a_file = any(kind_of_name(cell) is not Kind.OTHER for cell in cells)
+    if _recurs(cells, below) or (names_a_file and not is_known):
         return False
-    if not titles and (sure or roles > 1):
+    if is_known and not titles:
         return True
     fitting = sum(len(row) > 1 and not filled(row[len(cells) :]) for row in below)
     narrower = all(filled(row) < filled(cells) for row in titles)
