@@ -5,6 +5,7 @@ from obstore.store import S3Store
 
 from tests.harness import samples
 from tests.harness.api import ok, refused
+from tests.harness.planted import Planted, found
 from tests.harness.processes import wait_until
 from tests.harness.servers import S3, Redis, fresh_database
 from tests.harness.stack import Stack
@@ -47,6 +48,18 @@ def test_each_process_sees_at_once_what_another_did(cluster, s3, tmp_path):
         answer = ok(b.post("/predict", json={"model": "live", "texts": samples.TARGET_TEXTS}))
         assert answer["model"] == job["model_id"]
         assert [prediction["label"] for prediction in answer["predictions"]] == labels
+
+    worker, planted = cluster.workers[0], Planted(a)
+    a.adapt(source, planted.dataset, **samples.TEXT_JOB | {"trainable_blocks": 1})
+    b.read(f"/datasets/{planted.dataset}/items")
+    machines = [tmp_path / name for name in "wab"]
+    traces = planted.traces(tmp_path / "w")
+    assert all(found(traces, [tmp_path / name]) for name in "wb")
+    worker.kill()
+    planted.delete_with_its_jobs_and_models()
+    assert found(traces, [tmp_path / "w"])
+    worker.start()
+    wait_until(lambda: not found(traces, machines), "every machine to erase the dataset")
 
     assert bucket.list().collect()
     assert all(list(tmp_path.glob(f"{name}/copies/*")) for name in "wb")

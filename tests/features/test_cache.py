@@ -5,7 +5,11 @@ import diskcache
 import pytest
 import torch
 
+from adaptd.datasets.stored import StoredDataset
+from adaptd.store.feature_files import FeatureFiles
 from adaptd_worker.features.cache import FeatureCache
+from tests.harness.jobs import MINILM, run_job, store_rows, topical
+from tests.harness.planted import cached
 
 MB = 2**20
 
@@ -31,3 +35,23 @@ def test_a_write_that_fails_leaves_no_file_that_the_cache_does_not_count(tmp_pat
     with pytest.raises(OSError, match="full"):
         cache.put("abc", torch.zeros(3, 1024, 256))
     assert len(list(tmp_path.rglob("*.val"))) == sum(key in cache for key in "abc") == 2
+
+
+def test_tuned_blocks_and_their_features_last_as_long_as_their_source(tmp_path):
+    source = store_rows(tmp_path / "source", topical(0, (30, 30)))
+    target = store_rows(tmp_path / "target", topical(1, (25, 25)))
+    folder = tmp_path / "features"
+    run_job(tmp_path / "job", source, target, backbone=MINILM, trainable_blocks=1, cache=folder)
+    before = cached(tmp_path).keys()
+    (tail,) = (key for key in before if "/tail/" in key)
+    frozen = {key for key in before - {tail} if key[:32] == tail[:32]}
+    assert len(before - frozen) > 1
+
+    def left_with(*datasets):
+        files = FeatureFiles(folder)
+        files.keep(StoredDataset(source).digests + StoredDataset(target).digests)
+        files.remove_the_rest({dataset.name for dataset in datasets})
+        return cached(tmp_path).keys()
+
+    assert left_with(source) == before
+    assert left_with(target) == frozen

@@ -31,6 +31,9 @@ class Settings(BaseSettings, DatasetLimits, ServingSettings):
     cache_dir: Path | None = Field(
         default=None, description="Features, local copies and scratch; `DATA_DIR/cache` if unset"
     )
+    keep_features: bool = Field(
+        default=False, description="Keep deleted datasets' features, for benchmarks on public data"
+    )
     database_url: SecretStr | None = Field(
         default=None, description="`postgresql://…`; SQLite in the data folder if unset"
     )

@@ -12,6 +12,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 from adaptd.config.settings import Settings
 from adaptd.errors import InvalidInput, NotFound
 from adaptd.schemas.common import Page
+from adaptd.store.compaction import compact
 from adaptd.store.disk import make_private
 
 Item = TypeVar("Item")
@@ -61,6 +62,11 @@ class Database:
 
     def close(self) -> None:
         self.engine.dispose()
+
+    def compact(self) -> None:
+        """Leaves nothing of deleted rows in SQLite's files. Postgres's are its operator's."""
+        if self.is_sqlite:
+            compact(self.path)
 
     @contextmanager
     def snapshot(self) -> Iterator[sql.Connection]:

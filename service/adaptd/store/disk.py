@@ -1,4 +1,4 @@
-"""This machine's working folders: scratch space, and copies of what lives in S3.
+"""This machine's working folders: scratch space, copies from S3, and marks of what it has read.
 
 A folder in use carries a shared lock, which the system drops however its user dies. So any process
 may remove any folder that it can lock exclusively.
@@ -22,6 +22,7 @@ class LocalDisk:
     def __init__(self, root: Path, copy_bytes: int) -> None:
         self._root = root
         self._scratch, self._copies = root / "scratch", root / "copies"
+        self._marks = root / "marks"
         self._copy_bytes = copy_bytes
 
     @contextmanager
@@ -53,6 +54,33 @@ class LocalDisk:
                 self._trim()
             os.utime(folder)
             yield folder
+
+    def mark(self, name: str) -> Path:
+        """Records that this machine may hold something derived from `name`."""
+        make_private(self._root)
+        self._marks.mkdir(exist_ok=True)
+        (mark := self._marks / quote(name, safe="")).touch()  # which even a full disk allows
+        return mark
+
+    @contextmanager
+    def using(self, name: str) -> Iterator[None]:
+        """Marks it, and keeps the mark from being removed."""
+        with ExitStack() as stack:
+            while not _lock(self.mark(name), stack):
+                pass
+            yield
+
+    def marked(self) -> set[str]:
+        return {unquote(mark.name) for mark in self._marks.glob("*")}
+
+    @contextmanager
+    def unmarking(self, names: set[str]) -> Iterator[bool]:
+        """Removes the marks that are not in use, if the block succeeds. True if there are any."""
+        marks = [self._marks / quote(name, safe="") for name in names]
+        unused = [mark for mark in marks if _is_unused(mark)]
+        yield bool(unused)
+        for mark in unused:
+            self._remove_unused(mark)
 
     def drop_copy(self, name: str) -> None:
         self._remove_unused(self._copies / quote(name, safe=""))
@@ -109,6 +137,11 @@ def is_disk_full(error: Exception) -> bool:
     """By its words, which are all that libraries written in Rust or C keep of the cause."""
     phrases = (os.strerror(errno.ENOSPC), os.strerror(errno.EDQUOT), "database or disk is full")
     return any(phrase in str(error) for phrase in phrases)
+
+
+def _is_unused(mark: Path) -> bool:
+    with ExitStack() as stack:
+        return _lock(mark, stack, exclusive=True)
 
 
 def _lock(folder: Path, stack: ExitStack, *, exclusive: bool = False) -> bool:

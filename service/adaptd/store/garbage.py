@@ -5,16 +5,17 @@ prefixes are ever removed, so pointing adaptd at the wrong database cannot empty
 """
 
 import operator
+import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import structlog
-from sqlalchemy import Connection
+from sqlalchemy import ColumnElement, Connection
 
 from adaptd.errors import Busy
 from adaptd.store.backends import Store
-from adaptd.store.database import UNAVAILABLE
+from adaptd.store.database import UNAVAILABLE, Row
 from adaptd.store.disk import is_disk_full
 from adaptd.store.objects import StorageError, StorageOutage
 from adaptd.store.tables import garbage
@@ -71,20 +72,32 @@ def discard(connection: Connection, prefix: str) -> None:
 
 def collect(store: Store, most: int | None = _BATCH) -> None:
     """Removes what is due. Whatever fails stays listed for the next call."""
-    database = store.database
+    database, removed = store.database, []
     due = garbage.select().where(garbage.c.due < database.clock)
     for row in database.rows(due.order_by(garbage.c.seq.desc()).limit(most)):
-        this = (garbage.c.seq == row["seq"]) & (garbage.c.prefix == row["prefix"])
         with database.write() as connection:
             # Once this commits, `keep` refuses the prefix.
-            if not connection.execute(garbage.update().where(this).values(due=_NOW)).rowcount:
+            if not connection.execute(garbage.update().where(_is(row)).values(due=_NOW)).rowcount:
                 continue
         try:
             store.objects.delete(row["prefix"])
+            removed.append(row)
         except (StorageError, OSError) as error:
             log.warning("files not removed yet", prefix=row["prefix"], cause=str(error))
             if isinstance(error, StorageOutage):
-                return
-            continue
+                break
+    # Every job's end removes a checkpoint. Other prefixes had rows, whose bytes must go as well.
+    checkpoints = [row for row in removed if row["prefix"].startswith("checkpoints/")]
+    try:
+        if removed != checkpoints:
+            database.compact()
+    except (OSError, sqlite3.Error) as error:
+        log.warning("database not compacted yet", cause=str(error))
+        removed = checkpoints
+    for row in removed:
         with database.write() as connection:
-            connection.execute(garbage.delete().where(this))
+            connection.execute(garbage.delete().where(_is(row)))
+
+
+def _is(row: Row) -> ColumnElement[bool]:
+    return (garbage.c.seq == row["seq"]) & (garbage.c.prefix == row["prefix"])

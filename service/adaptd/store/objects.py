@@ -59,6 +59,16 @@ class Objects:
         else:
             raise _gone(prefix)
 
+    @contextmanager
+    def folder_without(self, prefix: str, left_out: str) -> Iterator[Path]:
+        """As `folder`, for a reader that has no need of one large file. No copy is kept."""
+        if self._root:
+            yield self._root / prefix
+            return
+        with self._disk.scratch() as folder:
+            self.download(prefix, folder, left_out)
+            yield folder
+
     def keys(self, prefix: str) -> list[str]:
         return [entry["path"] for entry in self._store.list(prefix).collect()]
 
@@ -72,11 +82,16 @@ class Objects:
             self._store.delete(keys)
             self._disk.drop_copy(prefix)
 
-    def download(self, prefix: str, folder: Path) -> None:
+    def download(self, prefix: str, folder: Path, left_out: str | None = None) -> None:
         if not (keys := self.keys(prefix)):
             raise _gone(prefix)
         for key in keys:
-            self.get(key, folder / key.removeprefix(f"{prefix}/"))
+            if (name := key.removeprefix(f"{prefix}/")) != left_out:
+                self.get(key, folder / name)
+
+
+def dataset_prefix(dataset_id: str) -> str:
+    return f"datasets/{dataset_id}"
 
 
 def _gone(prefix: str) -> NotFound:

@@ -14,6 +14,7 @@ from adaptd.store.backends import Store
 from adaptd.store.backup import OBJECTS, database_in, owned_prefixes, settle, sync
 from adaptd.store.database import APPLICATION, SQLITE_FILE, Database
 from adaptd.store.disk import LocalDisk
+from adaptd.store.erasure import erase_deleted
 from adaptd.store.migrate import migrate, revision_of
 from adaptd.store.objects import Objects
 from adaptd.store.rows import read_schema, replace_rows
@@ -134,3 +135,4 @@ def _tidy(store: Store) -> None:
         for row in database.rows(sql.select(jobs.id, jobs.attempt).where(jobs.status == "running")):
             states.hand_back(store, states.Attempt(row["id"], row["attempt"]))
         garbage.collect(store, most=None)
+        erase_deleted(store)

@@ -12,6 +12,7 @@ from sqlalchemy import select
 from adaptd.store import garbage, states
 from adaptd.store.backends import Store
 from adaptd.store.database import UNAVAILABLE
+from adaptd.store.erasure import erase_deleted
 from adaptd.store.objects import StorageError
 from adaptd.store.tables import jobs
 
@@ -60,7 +61,11 @@ def sweeping(store: Store) -> Iterator[None]:
 @contextmanager
 def sweeping_disk(store: Store) -> Iterator[None]:
     sweep = partial(store.disk.sweep, lambda prefix: bool(store.objects.keys(prefix)))
-    with repeating(sweep, store.settings.sweep_seconds * _SWEEPS_PER_DISK_SWEEP):
+    seconds = store.settings.sweep_seconds
+    with (
+        repeating(sweep, seconds * _SWEEPS_PER_DISK_SWEEP),
+        repeating(partial(erase_deleted, store), seconds),
+    ):
         yield
 
 

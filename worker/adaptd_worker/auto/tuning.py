@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -93,10 +94,14 @@ def tune_blocks(
     labels = domains.features.labels.tolist()
     inputs = repr((source.items.sha256, labels, options, config.tokens_per_text, seed))
     key = f"{encoder.key}/{source.depth}/tail/{hashlib.sha256(inputs.encode()).hexdigest()}"
-    if not source.cache.load_into(tail, key):
+    cache = source.cache.trained_on(source.items)
+    if not cache.load_into(tail, key):
         task = make_task(tail, linear_head(control), domains, options, seed)
         are_tokens = encoder.preprocessing.modality == "text" and source.depth != "all"
         stage = _Tune(task, config.tokens_per_text if are_tokens else None)
         run_stages([stage], checkpoint, span.emit, training.report)
-        source.cache.save(tail, key)
+        cache.save(tail, key)
+    # What the tail makes of the target is derived from the source too.
+    source, target = (replace(domain, cache=cache) for domain in (source, domains.target))
+    domains = replace(domains, source=source, target=target)
     return tail, domains.features_by(TunedEncoder(encoder, tail), _Tune.name, encoding)
