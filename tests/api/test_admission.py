@@ -4,14 +4,14 @@ from contextlib import ExitStack
 from urllib.parse import urlsplit
 
 import pytest
-from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
 from adaptd.api import admission
 from adaptd.errors import Busy
 from tests.api.conftest import KEY, LIMITS
 from tests.harness.api import ok, refused
-from tests.harness.processes import wait_until
+from tests.harness.processes import PATIENCE_SECONDS, wait_until
+from tests.harness.stack import Stack
 
 ROOM = LIMITS["predict_queue_bytes"]
 
@@ -59,8 +59,10 @@ def test_large_bodies_leave_room_for_small_ones():
             hold(stack, 5)
 
 
-def test_a_body_that_stops_arriving_is_given_up(monkeypatch):
-    monkeypatch.setattr(admission, "SILENCE_SECONDS", 0.01)
-    silent = Request({"type": "http", "headers": []}, asyncio.Event().wait)
-    with pytest.raises(HTTPException, match="408"), admission.Admission(1).admit(silent) as request:
-        asyncio.run(request.body())
+def test_a_body_that_stops_arriving_is_given_up(tmp_path):
+    head = b"POST /predict HTTP/1.1\r\nHost: localhost\r\nContent-Length: 100\r\n\r\n{"
+    with Stack(tmp_path, max_stall_seconds=0.1) as stack:
+        port = urlsplit(stack.add_api().url).port
+        with socket.create_connection(("127.0.0.1", port), PATIENCE_SECONDS) as caller:
+            caller.sendall(head)
+            assert caller.recv(100).startswith(b"HTTP/1.1 408")

@@ -1,17 +1,13 @@
 """Bounds the memory that `/predict` bodies hold, however many callers there are."""
 
-import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from fastapi import Request
-from starlette.exceptions import HTTPException
 from starlette.types import Message
 
 from adaptd.errors import Busy
 
-# A caller that vanished halfway must not keep its share for ever.
-SILENCE_SECONDS = 60
 # Shares of the budget: what counts as a small body, and the part that larger ones must leave free.
 _SMALL, _KEPT_FOR_SMALL = 1 / 128, 1 / 8
 
@@ -35,11 +31,7 @@ class Admission:
 
         async def receive() -> Message:
             nonlocal own
-            try:
-                async with asyncio.timeout(SILENCE_SECONDS):
-                    message = await request.receive()
-            except TimeoutError:
-                raise HTTPException(408, "The request's body stopped arriving.") from None
+            message = await request.receive()
             size = len(message.get("body", b""))
             refuse_unless_room_for(size)
             own, self._held = own + size, self._held + size
