@@ -6,6 +6,7 @@ from signal import SIGKILL, SIGTERM
 import pytest
 
 from tests.harness import tiny
+from tests.harness.api import ok
 
 
 @pytest.fixture
@@ -29,6 +30,18 @@ def test_small_jobs_pass_a_long_one_and_a_large_one_waits(service, small):
     service.succeeded(service.submit())  # the small jobs' messages have been dropped by now
     service.ended(calm, "succeeded", attempts=1)
     service.wait_until_tidy()
+
+
+def test_a_refinement_that_is_not_small_passes_a_long_job(service):
+    api = service.api
+    parent = api.adapt(service.source, api.upload(tiny.texts(12)), **tiny.JOB)["id"]
+    labels = {row["id"]: row["label"] for row in api.predictions(parent)[:4]}
+    ok(api.put(f"/jobs/{parent}/labels", json={"labels": labels}))
+    long, _ = service.submit_and_hold("encode")
+    service.ended(ok(api.post(f"/jobs/{parent}/refine"), 202)["id"], "succeeded", attempts=1)
+    assert api.read(f"/jobs/{long}")["status"] == "running"
+    service.gates.open_all()
+    service.succeeded(long)
 
 
 @pytest.mark.exhaustive

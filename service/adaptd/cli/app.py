@@ -3,12 +3,11 @@
 import json
 import signal
 import sys
-from importlib import import_module
-from importlib.util import find_spec
 from typing import Any, NoReturn
 
 import click
 
+from adaptd.cli import backup, jobs, labels, models, run, servers, stored
 from adaptd.cli.connection import JSON_MODE
 from adaptd.errors import AdaptdError
 
@@ -56,9 +55,7 @@ def main() -> None:
     """
 
 
-for name in ("run", "jobs", "labels", "models", "stored", "servers", "backup"):
-    if not find_spec(f"adaptd.cli.{name}"):
-        continue
-    for command in vars(import_module(f"adaptd.cli.{name}")).values():
+for module in (run, jobs, labels, models, stored, servers, backup):
+    for command in vars(module).values():
         if isinstance(command, click.Command):
             main.add_command(command)
