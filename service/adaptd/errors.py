@@ -5,9 +5,11 @@ class AdaptdError(Exception):
     status = 500
     code = "internal_error"
 
-    def __init__(self, detail: str, *, code: str | None = None) -> None:
+    def __init__(self, detail: str, *, code: str | None = None, field: str | None = None) -> None:
+        """`field` is the part of the request at fault, where `detail` does not name it."""
         super().__init__(detail)
         self.detail = detail
+        self.field = field
         self.code = code or type(self).code
 
 

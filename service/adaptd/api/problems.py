@@ -1,8 +1,10 @@
 """Turns every failure into an RFC 9457 problem document."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from http import HTTPStatus
+from itertools import takewhile
 from typing import Any
 
 import structlog
@@ -11,7 +13,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from adaptd.errors import AdaptdError, Busy, InvalidInput, LimitExceeded
+from adaptd.errors import AdaptdError, Busy, InvalidInput, LimitExceeded, UnreadableItem
 from adaptd.schemas.common import Problem
 from adaptd.store.database import UNAVAILABLE
 from adaptd.store.disk import is_disk_full
@@ -35,28 +37,72 @@ _CODES = {
     413: LimitExceeded.code,
 }
 _SHOWN_ERRORS = 5
+_REQUEST_PARTS = ("body", "query", "path", "header")
+# pydantic adds the member of a union that it tried to an error's location.
+_UNION_MEMBER = re.compile(r"constrained-\w+|str|int|float|bool|[\w-]+\[.*]")
+# How a detail names the field at fault, the surest way first.
+_NAMINGS = [
+    re.compile(pattern)
+    for pattern in (
+        r"^(params\.\w+)",
+        r"^([a-z_]+)(?:: | is ['\"])",
+        r".*\b[Ss]et `?([a-z]+_[a-z_]+|backbone|encoding|sheet)\b",
+        r"^The (backbone|method|source)\b",
+        r".*\b(?:Use|leave) (backbone|recipe)\b",
+    )
+]
 
 
 def problem(
-    status: int, code: str, detail: str, headers: Mapping[str, str] | None = None
+    status: int,
+    code: str,
+    detail: str,
+    headers: Mapping[str, str] | None = None,
+    field: str | None = None,
 ) -> Response:
     body = Problem(title=HTTPStatus(status).phrase, status=status, code=code, detail="")
-    # A detail may quote input that is not valid Unicode, which only ASCII escapes can carry.
-    return Response(json.dumps(body.model_dump() | {"detail": detail}), status, headers, MEDIA_TYPE)
+    # These may quote input that is not valid Unicode, which only ASCII escapes can carry.
+    document = body.model_dump() | {"detail": detail, "field": field}
+    return Response(json.dumps(document), status, headers, MEDIA_TYPE)
 
 
 def invalid_fields(errors: Sequence[Mapping[str, Any]]) -> InvalidInput:
     """Names each field and what is wrong with it, and never repeats the input."""
     complaints = []
     for error in errors[:_SHOWN_ERRORS]:
-        path = ".".join(str(part)[:100] for part in error["loc"]) or "body"
+        path = _path(error["loc"]) or "body"
         if isinstance(error.get("input"), bytes):
             complaints.append("Send a JSON body, with the header Content-Type: application/json")
         elif error["type"] == "extra_forbidden":
             complaints.append(f"{path}: there is no such field (see /docs)")
+        elif error["type"] == "string_pattern_mismatch":
+            complaints.append(f"{path}: it has a character or a form that is not allowed")
         else:
             complaints.append(f"{path}: {error['msg']}")
-    return InvalidInput(f"{'; '.join(complaints)}.")
+    return InvalidInput(f"{'; '.join(complaints)}.", field=_located_field(errors[0]))
+
+
+def _path(location: Sequence[str | int]) -> str:
+    parts = (str(part)[:100] for part in location[1:])
+    inner = takewhile(lambda part: not _UNION_MEMBER.fullmatch(part), parts)
+    return ".".join([*(str(part)[:100] for part in location[:1]), *inner])
+
+
+def _located_field(error: Mapping[str, Any]) -> str | None:
+    location = error["loc"]
+    if error["type"] == "json_invalid":  # located by its offset in the body
+        return None
+    return _path(location[1:] if location and location[0] in _REQUEST_PARTS else location) or None
+
+
+def _named_field(error: AdaptdError) -> str | None:
+    # The detail of an unreadable item starts with the item's own name.
+    if not isinstance(error, InvalidInput) or error.code == UnreadableItem.code:
+        return None
+    if error.code.startswith("backbone_"):
+        return "backbone"
+    named = next(filter(None, (naming.match(error.detail) for naming in _NAMINGS)), None)
+    return named[1] if named and named[1] not in _REQUEST_PARTS else None
 
 
 def install(app: FastAPI) -> None:
@@ -77,7 +123,8 @@ async def _answer(request: Request, error: Exception) -> Response:
             wait = {"Retry-After": str(error.retry_after_seconds)}
             return problem(error.status, error.code, error.detail, wait)
         case AdaptdError():
-            return problem(error.status, error.code, error.detail)
+            field = error.field or _named_field(error)
+            return problem(error.status, error.code, error.detail, field=field)
         case HTTPException(status_code=404 | 405):
             detail = f"There is no {request.method} {request.scope['path'][:200]}. See /docs."
             return problem(error.status_code, _CODES[error.status_code], detail, error.headers)

@@ -26,6 +26,9 @@ class Problem(BaseModel):
     status: int
     code: str = Field(description="Stable, for programs")
     detail: str = Field(description="The cause and the fix, for people")
+    field: str | None = Field(
+        default=None, description="The request's field at fault, such as `params.epochs`, if one is"
+    )
 
 
 class Notice(BaseModel):
