@@ -10,6 +10,8 @@ from tests.harness.processes import PATIENCE_SECONDS
 from tests.harness.servers import program
 from tests.web.visitor import Visitor
 
+# No answer at all counts as status 0.
+_REFUSAL = re.compile(r"Failed to load resource: (?:.* status of (\d+)|net::ERR_)")
 # Chromium's own calls home. Playwright switches off the rest.
 FLAGS = ["--disable-gpu", "--disable-quic", "--disable-component-update", "--disable-sync"]
 
@@ -34,7 +36,7 @@ def visit(browser, url):
         yield visitor
 
     # Chromium logs every refusal, even one that the page goes on to explain.
-    refusals = [re.match(r"Failed to load resource: .* status of (\d+)", text) for text in errors]
+    refusals = [_REFUSAL.match(text) for text in errors]
     assert [text for text, refusal in zip(errors, refusals, strict=True) if not refusal] == []
-    assert {int(refusal[1]) for refusal in refusals} == visitor.expected_refusals
+    assert {int(refusal[1] or 0) for refusal in refusals} == visitor.expected_refusals
     assert hosts == {urlsplit(visitor.url).netloc}

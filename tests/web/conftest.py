@@ -1,5 +1,6 @@
 import pytest
 
+from tests.harness import samples
 from tests.web.browser import chromium, visit
 
 
@@ -13,3 +14,13 @@ def browser():
 def visitor(browser, embedded):
     with visit(browser, embedded.url) as visitor:
         yield visitor
+
+
+@pytest.fixture(scope="package")
+def text_job(embedded):
+    """A finished job that tests leave as it is. A spreadsheet would run two of its ids."""
+    api, ids = embedded.api, ["-abc_123", "@alice", *"abcdefghij"]
+    target = samples.table(zip(ids, samples.TARGET_TEXTS, strict=True), ("id", "text"))
+    return api.adapt(
+        api.upload(samples.SOURCE_TEXT), api.upload(target), name="topics", **samples.TEXT_JOB
+    )

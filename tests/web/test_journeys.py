@@ -3,16 +3,24 @@
 import io
 import zipfile
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.client.conftest import write_files
 from tests.harness import samples
+from tests.web.browser import visit
 
 MARKUP = "<script>alert(1)</script><img src=x>"
 
 
-def test_texts_from_upload_to_prediction(visitor, embedded):
-    page, api = visitor.page, embedded.api
+@pytest.fixture
+def composed_visitor(browser, composed):
+    with visit(browser, composed.url) as visitor:
+        yield visitor
+
+
+def test_texts_on_postgres_and_redis_with_a_separate_worker(composed_visitor, composed):
+    visitor, page, api = composed_visitor, composed_visitor.page, composed.api
     renamed = {"food": MARKUP, "sport": "sport"}
     source = samples.table([(text, renamed[label]) for text, label in samples.SOURCE_ROWS])
     truth = {f"{text} <b>today</b>": renamed[label] for text, label in samples.TARGET_ROWS}
@@ -30,7 +38,7 @@ def test_texts_from_upload_to_prediction(visitor, embedded):
     visitor.wait_for_report()
     report = api.read(f"/jobs/{job_id}/report")
     expect(page.get_by_role("heading", level=1)).to_have_text("texts.csv → <i>.csv")
-    expect(page.get_by_role("region").first).to_contain_text(report["reason"])
+    expect(page.get_by_role("region").first).to_contain_text(report["reason"].split("\n")[0])
     expect(visitor.region("What your target holds")).to_contain_text(MARKUP)
     expect(visitor.region("Least sure items")).to_contain_text("<b>today</b>")
     expect(visitor.region("What was tried").locator("tbody tr")).to_have_count(
@@ -42,17 +50,19 @@ def test_texts_from_upload_to_prediction(visitor, embedded):
     assert predictions == api.predictions(job_id)
     assert [row["label"] for row in predictions] == list(truth.values())
 
-    visitor.follow("Check accuracy")
-    visitor.button("Label 12 items").press("Enter")
-    keys = {label: str(place) for place, label in enumerate(report["source_class_mix"], 1)}
+    visitor.follow("Teach and measure")
+    visitor.button("Label 12 random items").press("Enter")
+    keys = {it: visitor.button(it).get_attribute("aria-keyshortcuts") for it in renamed.values()}
     sample = api.read(f"/jobs/{job_id}/sample")["items"]
     answers = [truth[item["text"]] for item in sample]
     wrong = [next(label for label in keys if label != right) for right in answers]
+    visitor.sees_item(sample[0]["text"])
     page.keyboard.press(keys[wrong[0]])
     page.keyboard.press("ArrowLeft")
+    visitor.sees(f"you said {wrong[0]}")
     answers[-3:] = wrong[-3:]
     for item, answer in zip(sample, answers, strict=True):
-        expect(visitor.region("Labelling").get_by_role("blockquote")).to_have_text(item["text"])
+        visitor.sees_item(item["text"])
         page.keyboard.press(keys[answer])
     expect(page.get_by_role("group", name="Measured accuracy").locator("strong")).to_have_text(
         "75%"
@@ -98,6 +108,10 @@ def test_images_from_upload_to_prediction(visitor, embedded, tmp_path):
     expect(visitor.region("Loss curves").get_by_role("img").first).to_be_visible()
 
     visitor.follow("Try it")
-    visitor.choose_file("Try the model", ("new.png", samples.stripes(2, 130)["down/0.png"]))
+    visitor.expected_refusals = {422}
+    folder = {".DS_Store": b"\0", "a.png": b"torn", "b.png": samples.stripes(2, 130)["down/0.png"]}
+    visitor.choose_folder("Try the model", write_files(tmp_path / "new", folder))
     expect(page.get_by_role("status").locator("strong")).to_have_text("down")
+    expect(page.get_by_role("status")).to_contain_text("new/a.png")
+    expect(page.get_by_role("status")).not_to_contain_text("DS_Store")
     visitor.check_fits_a_phone()

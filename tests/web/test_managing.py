@@ -54,13 +54,15 @@ def test_a_running_job_shows_its_losses_and_can_be_cancelled_and_deleted(visitor
 def test_one_of_many_classes_is_chosen_by_typing(visitor, embedded, finished):
     first, second, *_ = embedded.api.read(f"/jobs/{finished['id']}/sample")["items"]
     visitor.open(f"jobs/{finished['id']}/check")
-    visitor.button("Label 10 items").press("Enter")
+    visitor.button("Label 10 random items").press("Enter")
     visitor.sees_pictures("Labelling")
     visitor.page.keyboard.type("N j\n")
-    visitor.button("None of these").click()
-    visitor.button("Stop and see the result").click()
+    visitor.sees("Item 2 of 10")
+    visitor.sees_pictures("Labelling")
+    visitor.page.keyboard.press("?")
+    visitor.button("Stop here").click()
 
-    visitor.sees("Label 8 more items")
+    visitor.sees("Label 8 random items")
     assert embedded.api.read(f"/jobs/{finished['id']}/labels")["labels"] == {
         first["id"]: "pattern j",
         second["id"]: "(none of these)",
@@ -68,11 +70,10 @@ def test_one_of_many_classes_is_chosen_by_typing(visitor, embedded, finished):
 
 
 def test_a_model_labels_a_whole_dataset(visitor, embedded, finished):
-    dataset_id = embedded.api.upload(samples.zipped(samples.stripes(2, 90)), name="new stripes")
     visitor.open(f"models/{finished['model_id']}")
-    visitor.field("Dataset").select_option(dataset_id)
+    visitor.choose_file("Label a whole dataset", samples.zipped(samples.stripes(2, 90)))
     visitor.button("Label it").click()
-    visitor.sees("new stripes, 10 items")
+    visitor.sees("images.zip by patterns")
     rows = visitor.download_predictions()
     assert len(rows) == 10 and {row["label"] for row in rows} <= set(CLASSES)
     visitor.check_fits_a_phone()
@@ -96,6 +97,14 @@ def test_everything_works_with_an_api_key(visitor, embedded, finished, tmp_path)
         visitor.page.reload()
         visitor.choose_file("Source", samples.SOURCE_TEXT)
         visitor.sees("I like")
+
+        # As if the service had been given another key while the page was open.
+        visitor.page.evaluate("sessionStorage.setItem('adaptd.key', 'the old key')")
+        visitor.choose_file("Target", samples.TARGET_TEXT)
+        visitor.field("API key").fill("open-sesame")
+        visitor.confirm("Unlock")
+        visitor.sees("We talked about")
+        expect(visitor.page.get_by_role("link", name="API")).to_be_visible()
         visitor.page.close()
 
 
@@ -104,6 +113,9 @@ def test_a_model_takes_an_alias_and_is_kept_while_it_has_one(visitor, embedded, 
     visitor.expected_refusals = {409}
     visitor.open("models")
     visitor.follow("patterns")
+    visitor.field("Alias").fill("team/prod")
+    visitor.button("Set alias").click()
+    visitor.sees_fault("Alias", "letters, digits")
     visitor.field("Alias").fill("shop-floor")
     visitor.button("Set alias").click()
     visitor.sees("-F model=shop-floor")
@@ -116,6 +128,9 @@ def test_a_model_takes_an_alias_and_is_kept_while_it_has_one(visitor, embedded, 
     visitor.confirm("Close")
 
     visitor.button("Remove shop-floor").click()
+    expect(visitor.page.get_by_role("dialog")).to_contain_text("will get an error")
+    assert api.read("/aliases/shop-floor")["model"] == model_id
+    visitor.confirm("Remove")
     visitor.sees(f"-F model={model_id}")
     visitor.button("Delete patterns").click()
     visitor.confirm("Delete")

@@ -1,3 +1,6 @@
+import io
+
+import openpyxl
 from playwright.sync_api import expect
 
 from tests.client.conftest import write_files
@@ -25,20 +28,83 @@ def test_columns_can_be_named_when_a_table_is_ambiguous_or_misread(visitor, embe
     rows = [(text, f"They said that {text}", label) for text, label in samples.SOURCE_ROWS]
     source = visitor.region("Source")
     visitor.open()
-    visitor.choose_file("Source", samples.table(rows, ("mine", "theirs", "label"), "two.csv"))
-    expect(source.get_by_role("alert")).to_contain_text("theirs")
-
-    visitor.field("Text column").fill("mine")
-    visitor.field("Text column").press("Enter")
+    table = samples.table(rows, ("mine", "theirs", "label"), "two.csv")
+    visitor.choose_file("Source", table)
+    visitor.sees_fault("Text column", "could be the text")
+    visitor.field("Text column").select_option("mine")
+    visitor.button("Read it this way").click()
     expect(source).to_contain_text("text from “mine”")
-    # Reading again deletes this dataset, so a preview still on its way would be refused.
     expect(source.get_by_role("blockquote").first).to_contain_text("I like")
 
-    source.get_by_text("Change columns").click()
-    visitor.field("Text column").fill("theirs")
-    visitor.button("Read with these columns").click()
+    visitor.page.reload()
+    source.get_by_text("Change how it is read").click()
+    visitor.field("Text column").select_option("theirs")
+    visitor.choose_file("Source", table, "Choose the files again")
     expect(source.get_by_role("blockquote").first).to_contain_text("They said that")
-    assert [it["name"] for it in embedded.api.read("/datasets")["items"]].count("two.csv") == 1
+
+    def readings():
+        return [it["name"] for it in embedded.api.read("/datasets")["items"]].count("two.csv")
+
+    assert readings() == 2
+    visitor.button("Delete the earlier reading").click()
+    visitor.confirm("Delete")
+    expect(visitor.button("Delete the earlier reading")).to_have_count(0)
+    assert readings() == 1
+
+
+def test_a_sheet_an_encoding_and_the_labels_of_images_are_picked_from_lists(visitor):
+    def read_again(region, field, option):
+        visitor.region(region).get_by_text("Change how it is read").click()
+        visitor.region(region).get_by_label(field).select_option(option)
+        visitor.region(region).get_by_role("button", name="Read it this way").click()
+
+    book, workbook = openpyxl.Workbook(), io.BytesIO()
+    for sheet, word in ((book.active, "first"), (book.create_sheet("later"), "second")):
+        for row in [("text", "label"), (f"on the {word} sheet", "a"), ("and more", "b")]:
+            sheet.append(row)
+    book.save(workbook)
+    visitor.open()
+    visitor.choose_file("Source", ("book.xlsx", workbook.getvalue()))
+    read_again("Source", "Sheet", "later")
+    visitor.sees("on the second sheet")
+
+    visitor.choose_file("Target", ("lines.csv", "text\nκαλή μέρα\n".encode("cp1253")))
+    read_again("Target", "Encoding", "cp1251")
+    visitor.sees("καλή μέρα".encode("cp1253").decode("cp1251"))
+
+    images = {f"{place}.png": png for place, png in enumerate(samples.SOURCE_IMAGES.values())}
+    rows = [(name, "ab"[place % 2], "xyz"[place % 3]) for place, name in enumerate(images)]
+    _, labels = samples.table(rows, ("file", "label", "grade"))
+    visitor.region("Source").get_by_role("button", name="Replace").click()
+    visitor.choose_file("Source", samples.zipped(images | {"labels.csv": labels}))
+    read_again("Source", "Label column", "grade")
+    visitor.sees("10 images, 3 classes")
+
+
+def test_an_upload_stays_in_sight_and_never_replaces_a_later_choice(visitor, embedded, tmp_path):
+    chosen = embedded.api.upload(samples.SOURCE_TEXT, name="chosen instead")
+    source, tray = visitor.region("Source"), visitor.page.get_by_role("complementary")
+    visitor.open()
+    release = visitor.hold("POST", "datasets")
+    visitor.choose_file("Source", samples.table(samples.SOURCE_ROWS, name="slow.csv"))
+    visitor.follow("Jobs")
+    expect(tray).to_contain_text("slow.csv")
+    assert visitor.is_warned_on_leaving
+    visitor.follow("New job")
+    expect(source.get_by_role("progressbar")).to_be_visible()
+
+    visitor.open(f"datasets/{chosen}")
+    visitor.button("Use as source").click()
+    expect(source).to_contain_text("chosen instead")
+    release()
+    expect(tray).to_contain_text("slow.csv is uploaded")
+    assert not visitor.is_warned_on_leaving
+    visitor.page.reload()
+    expect(source.get_by_role("link")).to_have_text("chosen instead")
+
+    (tmp_path / "dropped.csv").write_bytes(samples.SOURCE_TEXT[1])
+    visitor.drop("Source", tmp_path / "dropped.csv", onto="12 texts")
+    expect(source.get_by_role("link")).to_have_text("dropped.csv")
 
 
 def test_the_page_says_why_two_datasets_cannot_start_a_job(visitor, embedded):
@@ -50,6 +116,10 @@ def test_the_page_says_why_two_datasets_cannot_start_a_job(visitor, embedded):
 
     visitor.choose_file("Source", samples.TARGET_TEXT)
     visitor.sees("The source has no labels")
+
+    visitor.button("Replace").click()
+    visitor.choose_file("Source", samples.table(samples.SOURCE_ROWS[:4]))
+    visitor.sees("The source has only the class “food”")
 
     visitor.button("Replace").click()
     visitor.choose_file("Source", samples.SOURCE_TEXT)

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from pathlib import Path
 
 from playwright.sync_api import expect
@@ -46,10 +47,10 @@ class Visitor:
         expect(picture).to_be_visible()
         expect(picture).not_to_have_js_property("naturalWidth", 0)
 
-    def choose_file(self, region, file):
+    def choose_file(self, region, file, button="Choose files"):
         name, content = file
         with self.page.expect_file_chooser() as chooser:
-            self.region(region).get_by_role("button", name="Choose files").press("Enter")
+            self.region(region).get_by_role("button", name=button).press("Enter")
         chooser.value.set_files({"name": name, "mimeType": "", "buffer": content})
 
     def choose_folder(self, region, folder):
@@ -57,18 +58,61 @@ class Visitor:
             self.region(region).get_by_role("button", name="Choose a folder").click()
         chooser.value.set_files(folder)
 
-    def drop(self, region, path):
+    def drop(self, region, path, onto="Drop files"):
         """Playwright has no call for dragging a folder in from the desktop, but Chromium has."""
-        box = self.region(region).get_by_text("Drop files").bounding_box()
+        box = self.region(region).get_by_text(onto).first.bounding_box()
         data = {"items": [], "files": [str(path)], "dragOperationsMask": 1}
         devtools = self.page.context.new_cdp_session(self.page)
         for step in ("dragEnter", "dragOver", "drop"):
             event = {"type": step, "x": box["x"] + 5, "y": box["y"] + 5, "data": data}
             devtools.send("Input.dispatchDragEvent", event)
 
+    def open_options(self):
+        self.page.get_by_text("Options", exact=True).click()
+
+    def open_form(self, source, target):
+        """The form for a new job, with two earlier uploads chosen."""
+        self.open()
+        for region, dataset_id in (("Source", source), ("Target", target)):
+            self.region(region).get_by_label("earlier upload").select_option(dataset_id)
+            self.region(region).get_by_role("button", name="Use", exact=True).click()
+
+    def sees_fault(self, label, text):
+        control = self.field(label)
+        expect(control).to_have_accessible_error_message(re.compile(re.escape(text)))
+        expect(control).to_be_focused()
+        expect(control).to_be_in_viewport()
+
+    def sees_item(self, text):
+        expect(self.region("Labelling").get_by_role("blockquote")).to_have_text(text)
+
+    def hold(self, method, path):
+        """Keeps such requests on their way. Returns a function that lets them go on."""
+        held, pattern = [], f"{self.url}/{path}"
+
+        def keep(route):
+            held.append(route) if route.request.method == method else route.fallback()
+
+        def release():
+            wait_until(lambda: self.page.wait_for_timeout(1) or held, f"{method} {path}")
+            for route in held:
+                route.continue_()
+            self.page.unroute(pattern, keep)
+
+        self.page.route(pattern, keep)
+        return release
+
+    def pretend(self, path, document):
+        """Answers with `document`, as it is at the time, for states that are costly to reach."""
+        self.page.route(f"{self.url}/{path}", lambda route: route.fulfill(json=document))
+
+    @property
+    def is_warned_on_leaving(self):
+        return self.page.evaluate("!dispatchEvent(new Event('beforeunload', {cancelable: true}))")
+
     def start_job(self, backbone, method=None, **fields):
         expect(self.button("Start adapting")).to_be_enabled()
-        self.page.get_by_text("Options", exact=True).click()
+        self.open_options()
         self.field("Backbone").fill(backbone)
         if method:
             self.field("Method").select_option(method)

@@ -7,6 +7,8 @@ from starlette.responses import FileResponse, Response
 from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
 
+from adaptd.web import downloads
+
 STATIC_FOLDER = Path(__file__).parent / "static"
 
 CONTENT_SECURITY_POLICY = "; ".join(
@@ -17,6 +19,8 @@ CONTENT_SECURITY_POLICY = "; ".join(
         "connect-src 'self'",
         # Thumbnails are fetched with the API key and shown as blobs.
         "img-src 'self' blob:",
+        # A download starts in a hidden frame, where the page can read a refusal.
+        "frame-src 'self'",
         "base-uri 'none'",
         "form-action 'none'",
         "frame-ancestors 'none'",
@@ -46,4 +50,5 @@ def mount(app: FastAPI) -> None:
     def page() -> FileResponse:
         return FileResponse(STATIC_FOLDER / "index.html", headers=HEADERS)
 
+    downloads.install(app, app.state.store.settings)
     app.mount("/static", PageFiles(directory=STATIC_FOLDER))

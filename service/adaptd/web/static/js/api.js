@@ -1,24 +1,33 @@
 // Every call to the service. URLs are relative, so the page also works behind a path prefix.
 
 import { askForKey, keyHeader } from "./key.js";
+import { problemInPageWords } from "./wording.js";
 
 const UNREACHABLE = "The service did not answer. Check that adaptd is running, then try again.";
+const TOO_LARGE = "That is more than the server in front of adaptd accepts.";
 
-class ApiError extends Error {
-  /** `status` is 0 when no answer came. */
+export class ApiError extends Error {
+  /** `status` is 0 when no answer came. `field` names the control at fault, if one is. */
   constructor(status, body = "") {
-    super(status === 0 ? UNREACHABLE : problemDetail(status, body));
-    this.status = status;
+    const problem = status === 0 ? { detail: UNREACHABLE } : readProblem(status, body);
+    super(problemInPageWords(problem));
+    Object.assign(this, {
+      status,
+      code: problem.code,
+      field: problem.field,
+      detail: problem.detail,
+    });
   }
 }
 
-function problemDetail(status, body) {
+function readProblem(status, body) {
   try {
-    return JSON.parse(body).detail;
+    const problem = JSON.parse(body);
+    if (typeof problem.detail === "string") return problem;
   } catch {
     // A proxy in front of the service answers in a format of its own.
-    return `The service answered with status ${status}.`;
   }
+  return { detail: status === 413 ? TOO_LARGE : `The service could not answer (error ${status}).` };
 }
 
 async function send(method, path, body) {
@@ -44,7 +53,15 @@ export const get = async (path) => (await send("GET", path)).json();
 export const getBlob = async (path) => (await send("GET", path)).blob();
 export const post = async (path, body) => (await send("POST", path, body)).json();
 export const put = async (path, body) => (await send("PUT", path, body)).json();
+export const patch = async (path, body) => (await send("PATCH", path, body)).json();
 export const remove = (path) => send("DELETE", path);
+
+/** One header of an answer, whose body is not fetched. */
+export async function getHeader(path, name) {
+  const response = await send("GET", path);
+  await response.body.cancel();
+  return response.headers.get(name);
+}
 
 /** Like `get`, but null for something that has been deleted. */
 export const getIfPresent = (path) =>
@@ -65,7 +82,10 @@ export async function getAll(path) {
 }
 
 /** Post a form and report the fraction sent, which `fetch` cannot do. */
-export function upload(path, form, onProgress, signal) {
+export async function upload(path, form, onProgress, signal) {
+  // A wrong key is refused in mid-upload, which a browser reports as a lost connection.
+  await get(`${path}?limit=1`);
+  signal.throwIfAborted();
   return new Promise((resolve, reject) => {
     const request = new XMLHttpRequest();
     request.open("POST", path);

@@ -7,6 +7,8 @@ export function percent(fraction) {
   return `${Math.round(100 * fraction)}%`;
 }
 
+export const likelyRange = ({ low, high }) => `likely ${percent(low)} to ${percent(high)}`;
+
 export const cssPercent = (fraction) => `${100 * fraction}%`;
 
 export const number = (value) => value.toLocaleString("en");
@@ -30,4 +32,13 @@ export const words = (identifier) =>
   identifier.charAt(0).toUpperCase() + identifier.slice(1).replaceAll("_", " ");
 
 /** What to call a dataset, job or model, whose name is optional. */
-export const nameOf = (record) => record.name ?? record.request?.name ?? record.id;
+export const nameOf = (record) =>
+  record.name ??
+  record.request?.name ??
+  `${words(record.id.split("_")[0])} of ${moment(record.created_at)}`;
+
+export const LONGEST_NAME = 200;
+
+/** Any text as a name that the service accepts. */
+export const asName = (text) =>
+  text.replace(/\s+/g, " ").trim().slice(0, LONGEST_NAME).toWellFormed();

@@ -1,7 +1,7 @@
 // Shows the page that the URL's fragment names.
 
 import { fill, html } from "./dom.js";
-import { keyHeader } from "./key.js";
+import { sendInBackground } from "./labels/outbox.js";
 import { datasetPage, datasetsPage } from "./pages/datasets.js";
 import { jobPage } from "./pages/job.js";
 import { jobsPage } from "./pages/jobs.js";
@@ -61,8 +61,6 @@ async function navigate() {
   if (signal.aborted) return;
   fill(main, content);
   main.ariaBusy = null;
-  // A link cannot carry the key, which the API's own documentation needs too.
-  document.querySelector('a[href="docs"]').hidden = "Authorization" in keyHeader();
   document.title = `${main.querySelector("h1").textContent} · adaptd`;
   scrollTo(0, 0);
   main.focus({ preventScroll: true });
@@ -75,4 +73,6 @@ for (const type of ["dragover", "drop"]) {
     if (event.dataTransfer.types.includes("Files")) event.preventDefault();
   });
 }
+// Answers that a closed tab left behind.
+sendInBackground();
 navigate();

@@ -1,5 +1,5 @@
 import { html } from "../dom.js";
-import { cssPercent, percent } from "../format.js";
+import { cssPercent, likelyRange, percent } from "../format.js";
 
 const { div, p, span, strong } = html;
 
@@ -8,10 +8,7 @@ export const accuracyFigure = (title, { value, low, high }, tone) =>
   div(
     { class: `accuracy ${tone}`, role: "group", "aria-label": title },
     p({ class: "hint" }, title),
-    p(
-      strong(percent(value)),
-      span({ class: "hint" }, ` likely ${percent(low)} to ${percent(high)}`),
-    ),
+    p(strong(percent(value)), span({ class: "hint" }, ` ${likelyRange({ low, high })}`)),
     div(
       { class: "interval" },
       span({ class: "range", style: { left: cssPercent(low), right: cssPercent(1 - high) } }),

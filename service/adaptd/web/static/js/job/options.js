@@ -1,12 +1,14 @@
 // A job's options, folded away. Methods, their settings and backbones all come from the service.
 
 import { fill, html } from "../dom.js";
-import { nameOf } from "../format.js";
+import { recallOptions, rememberOptions } from "../draft.js";
+import { asName, LONGEST_NAME, nameOf } from "../format.js";
+import { show } from "../navigation.js";
 import { choice, field, withCode } from "../parts/field.js";
 import { datasetChoices } from "../upload/slot.js";
 import { schemaFields } from "./schema-fields.js";
 
-const { datalist, details, div, h3, input, option, p, summary } = html;
+const { button, datalist, details, div, h3, input, option, p, summary } = html;
 
 const RECIPES = [
   ["default", "Default"],
@@ -15,18 +17,44 @@ const RECIPES = [
 
 const ONLY_FOR = { image_size: "image", max_tokens: "text" };
 
-/** Returns `{ element, setModality, read }`, where `read` gives the fields of a job request. */
-export function jobOptions({ methods, backbones, labelledDatasets }) {
-  let modality = null;
-  let params = { read: () => ({}) };
+const HUB_PAGE =
+  /^(?:https?:\/\/)?(?:www\.)?(?:huggingface|hf)\.co\/([^?#]+?)(?:\/(?:tree|blob|resolve)\/.*)?\/?(?:[?#].*)?$/i;
 
-  const name = input({ type: "text", maxlength: 200, placeholder: "source → target" });
-  const method = choice([], { onchange: () => showSettings({}) });
-  const backbone = input({ type: "text", list: "backbones", placeholder: "automatic" });
-  const depth = input({ type: "text", pattern: "\\d+|all", onchange: () => showSettings() });
-  const recipe = choice(RECIPES, { onchange: () => showSettings() });
-  const seed = input({ type: "number", min: 0, step: 1, value: 0, required: true });
-  const extraSource = choice([["", "None"], ...datasetChoices(labelledDatasets)]);
+/** A model's id, also from the address of its page on the hub. */
+const backboneId = (text) => text.trim().replace(HUB_PAGE, "$1");
+
+/**
+ * Returns `{ element, setModality, secondSource, read }`, where `read` gives the fields of a job
+ * request. Each control has the name of its field in that request.
+ */
+export function jobOptions({ methods, backbones, labelledDatasets, onChange }) {
+  const typed = recallOptions();
+  let modality = null;
+  let params = null;
+
+  const text = (name, attributes) =>
+    input({ type: "text", name, value: typed[name], ...attributes });
+  const list = (name, pairs) => choice(pairs, { name }, typed[name]);
+  const name = text("name", { maxlength: LONGEST_NAME, placeholder: "source → target" });
+  const method = list("method", []);
+  const backbone = text("backbone", {
+    list: "backbones",
+    placeholder: "automatic",
+    pattern: "[\\w.\\-]+(/[\\w.\\-]+)?",
+    title: "Give a Hugging Face id, such as intfloat/e5-small-v2, or the address of its page.",
+    onchange: () => (backbone.value = backboneId(backbone.value)),
+  });
+  const depth = text("trainable_blocks", {
+    pattern: "\\d{1,3}|1000|all",
+    title: "Give a number of blocks from 0 to 1,000, or “all”.",
+  });
+  const recipe = list("recipe", RECIPES);
+  const seed = text("seed", { type: "number", min: 0, max: 2 ** 32 - 1, placeholder: 0 });
+  const second = list("second_source", [["", "None"], ...datasetChoices(labelledDatasets)]);
+  const ownLabels = list("learn_from_target_labels", [
+    ["", "Only measure with them"],
+    ["true", "Learn from them"],
+  ]);
   const suggestions = datalist({ id: "backbones" });
   const settings = div({ class: "stack" });
 
@@ -36,10 +64,10 @@ export function jobOptions({ methods, backbones, labelledDatasets }) {
     return modality ? recipes[modality] : Object.values(recipes)[0];
   }
 
-  function showSettings(values = params.read()) {
+  function showSettings() {
     const info = methods.find((candidate) => candidate.name === method.value);
     const paper = paperRecipe(info);
-    if (!paper) recipe.value = "default";
+    recipe.value = (paper && typed.recipe) || "default";
     recipe.parentElement.hidden = !paper;
     const followsPaper = recipe.value === "paper";
     const usualDepth = info.chooses_blocks ? "automatic" : info.min_blocks;
@@ -49,7 +77,7 @@ export function jobOptions({ methods, backbones, labelledDatasets }) {
     const properties = Object.entries(info.options.properties).filter(
       ([option]) => !(option in ONLY_FOR) || suits([ONLY_FOR[option]]),
     );
-    params = schemaFields(properties, defaults, values);
+    params = schemaFields(properties, defaults, typed);
     fill(
       settings,
       div(h3(info.title), p({ class: "hint" }, withCode(info.summary))),
@@ -58,13 +86,13 @@ export function jobOptions({ methods, backbones, labelledDatasets }) {
   }
 
   function setModality(next) {
+    if (params && next === modality) return;
     modality = next;
-    const chosen = method.value;
     const usable = methods.filter((info) => suits(info.modalities));
     fill(
       method,
       usable.map((info) =>
-        option({ value: info.name, selected: info.name === chosen }, info.title),
+        option({ value: info.name, selected: info.name === typed.method }, info.title),
       ),
     );
     fill(
@@ -76,23 +104,42 @@ export function jobOptions({ methods, backbones, labelledDatasets }) {
     showSettings();
   }
 
+  function onEdit({ type, target }) {
+    typed[target.name] = target.value;
+    rememberOptions(typed);
+    if (type === "input" && [method, depth, recipe].includes(target)) showSettings();
+    if (target === second) onChange();
+  }
+
+  function reset() {
+    rememberOptions({});
+    show();
+  }
+
   function read(source, target) {
     const blocks = depth.value;
     return {
-      source: extraSource.value ? [source.id, extraSource.value] : source.id,
+      source: second.value ? [source.id, second.value] : source.id,
       target: target.id,
-      name: name.value || `${nameOf(source)} → ${nameOf(target)}`.slice(0, name.maxLength),
+      name: asName(name.value.trim() || `${nameOf(source)} → ${nameOf(target)}`),
       method: method.value,
-      backbone: backbone.value.trim() || null,
+      backbone: backbone.value || null,
       trainable_blocks: /^\d+$/.test(blocks) ? Number(blocks) : blocks || null,
       recipe: recipe.value,
-      seed: seed.valueAsNumber,
+      learn_from_target_labels: ownLabels.value === "true",
+      seed: Number(seed.value),
       params: params.read(),
     };
   }
 
   const element = details(
-    { class: "options" },
+    // Options kept from before must not apply unseen.
+    {
+      class: "options",
+      open: Object.values(typed).some(Boolean),
+      oninput: onEdit,
+      onchange: onEdit,
+    },
     summary("Options"),
     div(
       { class: "card stack" },
@@ -100,25 +147,22 @@ export function jobOptions({ methods, backbones, labelledDatasets }) {
         { class: "fields" },
         field("Job name", name),
         field("Method", method),
-        field("Backbone", backbone, "The pretrained network to build on: any Hugging Face id."),
+        field("Backbone", backbone, "The pretrained network: a Hugging Face id or address."),
         field(
           "Blocks to train",
           depth,
           "0 leaves the backbone as it is. More, or “all”, is slower.",
         ),
         field("Recipe", recipe),
-        field(
-          "Second source",
-          extraSource,
-          "Pooled with the first: a few labelled target items, say.",
-        ),
+        field("Second source", second, "More labelled examples, pooled with the first."),
+        field("Labels in the target", ownLabels, "For a target that is partly labelled."),
         field("Seed", seed),
       ),
       suggestions,
       settings,
+      button({ type: "button", onclick: reset }, "Reset the options"),
     ),
   );
-  // The browser cannot point at a wrong field while it is folded away.
-  element.addEventListener("invalid", () => (element.open = true), { capture: true });
-  return { element, setModality, read };
+  const secondSource = () => labelledDatasets.find(({ id }) => id === second.value);
+  return { element, setModality, secondSource, read };
 }

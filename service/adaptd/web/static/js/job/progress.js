@@ -2,71 +2,76 @@
 
 import { get } from "../api.js";
 import { fill, html } from "../dom.js";
-import { duration, percent } from "../format.js";
+import { duration } from "../format.js";
 import { show } from "../navigation.js";
 import { notice, warningNotices } from "../parts/feedback.js";
 import { methodTitles } from "../parts/methods.js";
+import { poll } from "../polling.js";
 import { catchUp, lossesCard } from "./events.js";
 import { isLive, stageTitle } from "./status.js";
+import { countdown } from "./time-left.js";
 
 const { div, p, progress, section } = html;
 
 const POLL_MILLISECONDS = 800;
 
-function timeLeft({ status, progress: { fraction, eta_seconds: seconds } }) {
-  if (status === "queued") return "Jobs run in the order they were started";
-  const left = seconds === null ? "working out the time left" : `about ${duration(seconds)} left`;
-  return `${percent(fraction)} · ${left}`;
+function restartNotice({ attempt, status }, events) {
+  const interruptions = status === "queued" ? attempt : attempt - 1;
+  const cause = events.findLast((event) => event.code === "retrying")?.message;
+  return (
+    interruptions > 0 &&
+    notice(
+      "warning",
+      `This job was interrupted, and this is attempt ${interruptions + 1}. `,
+      cause?.replace(/^.*because/, "The last crash came because"),
+    )
+  );
 }
 
 export async function progressView(job, signal) {
   const methodTitle = await methodTitles();
   const events = [];
   const stage = p({ class: "stage", role: "status" });
-  const remaining = p({ class: "hint" });
+  const timing = p({ class: "hint" });
   const bar = progress({ "aria-label": "Progress" });
-  const trouble = div();
+  const restart = div();
   const details = div({ class: "stack" });
+  let { attempt } = job;
+  let timeLeft = countdown();
 
-  function showProgress(latest) {
+  function describeTime({ status, started_at: start, progress: { eta_seconds: estimate } }) {
+    if (status === "queued") return "Jobs run in the order they were started";
+    const now = Date.now() / 1000;
+    const spent = `Running for ${duration(now - new Date(start) / 1000)}`;
+    return [spent, timeLeft(estimate, now)].filter(Boolean).join(" · ");
+  }
+
+  async function update(latest) {
+    if (!isLive(latest)) return signal.aborted || show();
+    if (latest.attempt !== attempt) [attempt, timeLeft] = [latest.attempt, countdown()];
     const name = stageTitle(latest.progress.stage, methodTitle);
     // Screen readers announce every rewrite, even of the same words.
     if (stage.textContent !== name) fill(stage, name);
-    fill(remaining, timeLeft(latest));
+    fill(timing, describeTime(latest));
     bar.value = latest.progress.fraction;
+    const hasNews = await catchUp(job.id, events);
+    fill(restart, restartNotice(latest, events));
+    if (hasNews) fill(details, warningNotices(latest.warnings), lossesCard(events, methodTitle));
   }
 
-  async function poll() {
-    if (signal.aborted) return;
-    try {
-      const latest = await get(`jobs/${job.id}`);
-      if (!isLive(latest)) return signal.aborted || show();
-      showProgress(latest);
-      if (await catchUp(job.id, events)) {
-        fill(details, warningNotices(latest.warnings), lossesCard(events, methodTitle));
-      }
-      fill(trouble);
-    } catch (error) {
-      // Only an outage passes by itself. For anything else the page has its own error states.
-      if (!(error.status === 0 || error.status >= 500)) return signal.aborted || show();
-      fill(trouble, notice("warning", "Lost touch with the service. Still trying…"));
-    }
-    setTimeout(poll, POLL_MILLISECONDS);
-  }
-
-  showProgress(job);
-  poll();
+  await update(job);
   return [
+    restart,
     section(
       { class: "card stack", "aria-label": "Progress" },
-      div({ class: "row spread" }, stage, remaining),
+      div({ class: "row spread" }, stage, timing),
       bar,
       p(
         { class: "hint" },
         "You can close this page. The job keeps running, and is listed under Jobs.",
       ),
     ),
-    trouble,
+    poll(signal, POLL_MILLISECONDS, async () => update(await get(`jobs/${job.id}`))),
     details,
   ];
 }

@@ -49,10 +49,13 @@ function controlFor(property, fallback) {
  * Returns `{ fields, read }`. Defaults only show as placeholders, and `read` leaves empty fields
  * out, so that the service alone decides what a default is.
  */
-export function schemaFields(properties, defaults, values) {
+export function schemaFields(properties, defaults, typed) {
   const entries = properties.map(([name, property]) => {
     const { control, parse } = controlFor(property, defaults[name] ?? property.default ?? null);
-    control.value = values[name] ?? "";
+    control.name = `params.${name}`;
+    control.value = typed[control.name] ?? "";
+    // Another method may have an option of this name with other values.
+    if (control.selectedIndex === -1) control.value = "";
     return { name, control, parse, description: property.description };
   });
   return {

@@ -17,13 +17,13 @@ export async function trainingView(job) {
   const events = [];
   const [methodTitle, sources, target] = await Promise.all([
     methodTitles(),
-    Promise.all([request.source].flat().map(datasetLink)),
+    Promise.all([request.source ?? []].flat().map(datasetLink)),
     datasetLink(request.target),
     catchUp(job.id, events),
   ]);
   const seconds = (new Date(job.finished_at) - new Date(job.started_at)) / 1000;
   const settings = [
-    ["Source", sources],
+    ["Source", sources.length > 0 ? sources : null],
     ["Target", target],
     ["Took", job.started_at && duration(seconds)],
     ["Method", methodTitle(request.method)],
@@ -31,6 +31,7 @@ export async function trainingView(job) {
     ["Blocks trained", request.trainable_blocks],
     ["Recipe", request.recipe],
     ["Seed", request.seed],
+    ["Id", html.code(job.id)],
     ...Object.entries(request.params).map(([name, value]) => [words(name), value?.toString()]),
   ];
   return [

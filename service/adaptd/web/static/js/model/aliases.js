@@ -1,9 +1,9 @@
 // Stable names for a model, and how a program calls it.
 
-import { getAll, put, remove } from "../api.js";
+import { getAll, put } from "../api.js";
 import { fill, html } from "../dom.js";
 import { keyHeader } from "../key.js";
-import { actionButton, actionForm } from "../parts/actions.js";
+import { actionForm, deleteButton } from "../parts/actions.js";
 import { showDialog } from "../parts/dialog.js";
 import { field } from "../parts/field.js";
 import { card } from "../parts/layout.js";
@@ -28,16 +28,26 @@ const confirmMove = (name) =>
 
 export async function aliasCard(model) {
   const current = div({ class: "stack" });
-  const newName = input({ type: "text", required: true, placeholder: "production" });
+  const newName = input({
+    type: "text",
+    name: "name",
+    required: true,
+    placeholder: "production",
+    pattern: "\\s*(?!model_[0-9a-f]{16}\\s*$)[\\p{L}\\p{N}_][\\p{L}\\p{N}_.@\\-]{0,99}\\s*",
+    title: "Use up to 100 letters, digits and the signs _ . @ -, starting with a letter or digit.",
+  });
   const pathOf = (name) => `aliases/${encodeURIComponent(name)}`;
 
   const aliasRow = ({ name }) =>
     div(
-      { class: "row spread" },
+      { class: "with-button" },
       code(name),
-      actionButton("Remove", () => remove(pathOf(name)).then(refresh), {
-        class: "quiet",
-        "aria-label": `Remove ${name}`,
+      deleteButton({
+        verb: "Remove",
+        path: pathOf(name),
+        name,
+        consequence: "Programs that call the model by this name will get an error.",
+        onDeleted: refresh,
       }),
     );
 

@@ -1,33 +1,49 @@
-import { getAll, post } from "../api.js";
-import { html } from "../dom.js";
+import { getAll, patch, post } from "../api.js";
+import { fill, html } from "../dom.js";
+import { recall } from "../draft.js";
+import { asName, nameOf } from "../format.js";
 import { show } from "../navigation.js";
 import { actionForm } from "../parts/actions.js";
-import { choice, field } from "../parts/field.js";
 import { card } from "../parts/layout.js";
-import { datasetChoices } from "../upload/slot.js";
+import { datasetSlot } from "../upload/slot.js";
 
-const { a, button, div } = html;
+const { button, div, p } = html;
 
-/** Starts a job that labels every item of an uploaded dataset. */
-export async function bulkCard(model) {
-  const items = await getAll("datasets");
-  const datasets = items.filter((dataset) => dataset.modality === model.modality);
-  const dataset = choice(datasetChoices(datasets));
-  async function start() {
-    const job = await post(`models/${model.id}/predictions`, { dataset: dataset.value });
-    show(`#/jobs/${job.id}`);
+/** Starts a job that labels every item of a new or an earlier upload. */
+export async function bulkCard(model, signal) {
+  const role = `batch.${model.id}`;
+  const [datasets, initial] = await Promise.all([getAll("datasets"), recall(role)]);
+  const start = button({ class: "primary" }, "Label it");
+  const status = p({ class: "hint" });
+  let chosen = null;
+
+  function onChange(dataset) {
+    chosen = dataset;
+    start.disabled = dataset?.modality !== model.modality;
+    const isWrongKind = dataset !== null && start.disabled;
+    fill(status, isWrongKind && `This model reads ${model.modality}s, not ${dataset.modality}s.`);
   }
+
+  async function startJob() {
+    const job = await post(`models/${model.id}/predictions`, { dataset: chosen.id });
+    await patch(`jobs/${job.id}`, { name: asName(`${nameOf(chosen)} by ${nameOf(model)}`) });
+    if (!signal.aborted) show(`#/jobs/${job.id}`);
+  }
+
   return card(
     "Label a whole dataset",
-    [
-      "The result is a CSV file. For new data, ",
-      a({ href: "#/" }, "upload it as a target"),
-      " first.",
-    ],
-    datasets.length > 0 &&
-      actionForm(
-        start,
-        div({ class: "with-button" }, field("Dataset", dataset), button("Label it")),
-      ),
+    "The result is a CSV file, with a report on how far to trust it.",
+    datasetSlot({
+      role,
+      hint:
+        model.modality === "image"
+          ? "A folder or zip of images."
+          : "A table, or one text per line.",
+      initial,
+      existing: datasets.filter((dataset) => dataset.modality === model.modality),
+      onChange,
+      signal,
+    }),
+    actionForm(startJob, div({ class: "row" }, start, status)),
   );
 }

@@ -2,6 +2,7 @@ import { get } from "../api.js";
 import { html } from "../dom.js";
 import { remember } from "../draft.js";
 import { moment, nameOf } from "../format.js";
+import { labelsCard } from "../labels/list.js";
 import { show } from "../navigation.js";
 import { deleteButton } from "../parts/actions.js";
 import { classCounts, columnsRead, describeDataset } from "../parts/dataset-summary.js";
@@ -18,14 +19,16 @@ const deleteDataset = (dataset) =>
   deleteButton({
     path: `datasets/${dataset.id}`,
     name: nameOf(dataset),
-    consequence: "Models trained on it keep working, but reports can no longer show its items.",
+    consequence:
+      "The labels you gave its items go with it, and reports can no longer show them. Models trained on it keep working.",
     onDeleted: () => show("#/datasets"),
   });
 
-export const datasetsPage = async () => [
+export const datasetsPage = async ({ signal }) => [
   pageHeader("Datasets", "Everything uploaded so far. A dataset can serve any number of jobs."),
   await listing({
     path: "datasets",
+    signal,
     headings: ["Name", "Contents", "Uploaded", ""],
     cells: (dataset) => [
       a({ href: `#/datasets/${dataset.id}` }, nameOf(dataset)),
@@ -65,6 +68,7 @@ export async function datasetPage({ id }) {
     ),
     warningNotices(dataset.warnings),
     dataset.labeled && card("Classes", null, classCounts(dataset, { tone: "source" })),
+    await labelsCard({ dataset, classes: Object.keys(dataset.classes), onImported: show }),
     card(
       "Items",
       null,

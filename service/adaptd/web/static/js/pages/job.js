@@ -1,17 +1,22 @@
 import { get, getIfPresent, post } from "../api.js";
 import { html } from "../dom.js";
-import { count, moment, nameOf } from "../format.js";
-import { checkView } from "../job/check.js";
+import { rememberRequest } from "../draft.js";
+import { moment, nameOf } from "../format.js";
 import { progressView } from "../job/progress.js";
 import { isLive, statusBadge } from "../job/status.js";
 import { trainingView } from "../job/training.js";
+import { loopView } from "../labels/loop.js";
 import { exportButton } from "../model/export.js";
 import { predictCard } from "../model/predict.js";
-import { actionButton, downloadButton } from "../parts/actions.js";
+import { show } from "../navigation.js";
+import { actionButton, renameButton } from "../parts/actions.js";
+import { csvButton } from "../parts/csv-download.js";
 import { showDialog } from "../parts/dialog.js";
 import { emptyState, notice, warningNotices } from "../parts/feedback.js";
-import { card, facts, pageHeader } from "../parts/layout.js";
+import { pageHeader } from "../parts/layout.js";
+import { announce } from "../parts/tray.js";
 import { reportView } from "../report/report.js";
+import { inPageWords } from "../wording.js";
 
 const { a, nav, p, strong } = html;
 
@@ -22,18 +27,21 @@ const tryView = (job, model) =>
 
 const TABS = {
   "": { title: "Report", view: reportView },
-  check: { title: "Check accuracy", view: checkView },
+  check: { title: "Teach and measure", view: loopView },
   try: { title: "Try it", view: tryView },
   training: { title: "Training", view: trainingView },
 };
 
+const tabsOf = (job) =>
+  Object.keys(TABS).filter((tab) => tab !== "training" || job.kind === "adapt");
+
 const tabBar = (job, current) =>
   nav(
     { class: "tabs", "aria-label": "Job" },
-    Object.entries(TABS).map(([tab, { title }]) =>
+    tabsOf(job).map((tab) =>
       a(
         { href: `#/jobs/${job.id}${tab && "/"}${tab}`, "aria-current": tab === current && "page" },
-        title,
+        TABS[tab].title,
       ),
     ),
   );
@@ -42,13 +50,12 @@ const jobHeader = (job, ...actions) =>
   pageHeader(
     nameOf(job),
     [!isLive(job) && statusBadge(job), ` Started ${moment(job.created_at)}`],
+    renameButton(`jobs/${job.id}`, nameOf(job)),
     actions,
   );
 
 const predictionsButton = (job) =>
-  downloadButton("Download predictions", `jobs/${job.id}/predictions`, "predictions.csv", {
-    class: "primary",
-  });
+  csvButton("Download predictions", `jobs/${job.id}/predictions`, { class: "primary" });
 
 async function livePage(job, signal) {
   async function cancel() {
@@ -59,38 +66,32 @@ async function livePage(job, signal) {
       dismiss: "Keep running",
       tone: "danger",
     });
-    if (confirmed) await post(`jobs/${job.id}/cancel`);
+    if (!confirmed) return;
+    const { status } = await post(`jobs/${job.id}/cancel`);
+    if (status !== "cancelled")
+      announce("info", `Too late to cancel: the job had already ${status}.`);
   }
   return [jobHeader(job, actionButton("Cancel", cancel)), await progressView(job, signal)];
 }
 
+function tryAgainButton({ request }) {
+  const link = (text, href) => a({ class: "button", href }, text);
+  if (request.refines) return link("Back to your labels", `#/jobs/${request.refines}/check`);
+  if (request.model) return link("Back to the model", `#/models/${request.model}`);
+  return actionButton("Set up a new job", () => {
+    rememberRequest(request);
+    show("#/");
+  });
+}
+
 const stoppedPage = async (job) => [
-  jobHeader(job, a({ class: "button", href: "#/" }, "Set up a new job")),
+  jobHeader(job, tryAgainButton(job)),
   job.status === "failed"
-    ? notice("error", strong("This job failed. "), job.error.message)
+    ? notice("error", strong("This job failed. "), inPageWords(job.error.message))
     : notice("info", "This job was cancelled before it had a result."),
   warningNotices(job.warnings),
   job.kind === "adapt" && (await trainingView(job)),
 ];
-
-async function bulkPredictionPage(job) {
-  const [model, dataset] = await Promise.all([
-    getIfPresent(`models/${job.request.model}`),
-    getIfPresent(`datasets/${job.request.dataset}`),
-  ]);
-  return [
-    jobHeader(job, predictionsButton(job)),
-    warningNotices(job.warnings),
-    card(
-      "The predictions are ready",
-      "One row for each item, with its label and the model's confidence.",
-      facts([
-        ["Model", model ? a({ href: `#/models/${model.id}` }, nameOf(model)) : "Deleted"],
-        ["Dataset", dataset ? `${nameOf(dataset)}, ${count(dataset.size, "item")}` : "Deleted"],
-      ]),
-    ),
-  ];
-}
 
 async function resultPage(job, tab) {
   const model = job.model_id && (await getIfPresent(`models/${job.model_id}`));
@@ -105,5 +106,5 @@ export async function jobPage({ id, tab = "", signal }) {
   const job = await get(`jobs/${id}`);
   if (isLive(job)) return livePage(job, signal);
   if (job.status !== "succeeded") return stoppedPage(job);
-  return job.kind === "adapt" ? resultPage(job, tab) : bulkPredictionPage(job);
+  return resultPage(job, tabsOf(job).includes(tab) ? tab : "");
 }

@@ -10,18 +10,22 @@ import { methodTitles } from "../parts/methods.js";
 
 const { a } = html;
 
-export async function jobsPage() {
+export async function jobsPage({ signal }) {
   const methodTitle = await methodTitles();
+  function describe({ kind, request }) {
+    if (kind === "predict") return "Prediction only";
+    return request.refines ? "Refined with labels" : methodTitle(request.method);
+  }
   const cells = (job) => [
     a({ href: `#/jobs/${job.id}` }, nameOf(job)),
     statusBadge(job),
-    job.kind === "adapt" ? methodTitle(job.request.method) : "Prediction only",
+    describe(job),
     moment(job.created_at),
     !isLive(job) &&
       deleteButton({
         path: `jobs/${job.id}`,
         name: nameOf(job),
-        consequence: "Its report, predictions and the labels you gave go with it. Its model stays.",
+        consequence: "Its report and predictions go with it. Its model and your labels stay.",
         onDeleted: show,
       }),
   ];
@@ -31,6 +35,7 @@ export async function jobsPage() {
       path: "jobs",
       headings: ["Name", "Status", "Method", "Started", ""],
       cells,
+      signal,
       empty: emptyState(
         "No jobs yet",
         "Two datasets and one click make the first.",

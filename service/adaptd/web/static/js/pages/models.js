@@ -1,19 +1,20 @@
-import { get, getAll, post } from "../api.js";
-import { fill, html } from "../dom.js";
+import { get, getAll, getIfPresent, upload } from "../api.js";
+import { html } from "../dom.js";
 import { count, moment, nameOf } from "../format.js";
 import { aliasCard } from "../model/aliases.js";
 import { bulkCard } from "../model/bulk.js";
 import { exportButton } from "../model/export.js";
 import { predictCard } from "../model/predict.js";
 import { show } from "../navigation.js";
-import { deleteButton } from "../parts/actions.js";
-import { emptyState, whenReady } from "../parts/feedback.js";
+import { deleteButton, renameButton } from "../parts/actions.js";
+import { emptyState, notice } from "../parts/feedback.js";
 import { badge, card, facts, pageHeader } from "../parts/layout.js";
 import { listing } from "../parts/listing.js";
 import { methodTitles } from "../parts/methods.js";
 import { fileButton } from "../upload/drop-zone.js";
+import { startTransfer } from "../upload/transfer.js";
 
-const { a, div, h3, span } = html;
+const { a, code, div, h3, span } = html;
 
 const describeModel = ({ modality, labels }) =>
   `Sorts ${modality}s into ${count(labels.length, "class", "classes")}`;
@@ -26,16 +27,23 @@ const deleteModel = (model) =>
     onDeleted: () => show("#/models"),
   });
 
-async function importModel([{ file }]) {
+function importModel({ file }, place, signal) {
   const form = new FormData();
   form.append("file", file);
-  show(`#/models/${(await post("models", form)).id}`);
+  const send = (onProgress, stop) => upload("models", form, onProgress, stop);
+  const transfer = startTransfer({ name: file.name, section: "models", send });
+  place.querySelector(".notice")?.remove();
+  place.append(transfer.element);
+  transfer.watch(({ record, error }) => {
+    if (record) show(`#/models/${record.id}`);
+    if (error) place.append(notice("error", error.message));
+  }, signal);
 }
 
-export async function modelsPage() {
+export async function modelsPage({ signal }) {
   const aliases = Map.groupBy(await getAll("aliases"), (alias) => alias.model);
-  const importing = div();
-  const onFiles = (files) => fill(importing, whenReady(importModel(files)));
+  const importing = div({ class: "stack" });
+  const onFiles = ([file]) => importModel(file, importing, signal);
   return [
     pageHeader(
       "Models",
@@ -45,6 +53,7 @@ export async function modelsPage() {
     importing,
     await listing({
       path: "models",
+      signal,
       headings: ["Name", "Task", "Created", ""],
       cells: (model) => [
         span(
@@ -65,17 +74,20 @@ export async function modelsPage() {
   ];
 }
 
-export async function modelPage({ id }) {
+export async function modelPage({ id, signal }) {
   const model = await get(`models/${id}`);
-  const [methodTitle, ...uses] = await Promise.all([
+  const [methodTitle, job, ...uses] = await Promise.all([
     methodTitles(),
+    model.job_id && getIfPresent(`jobs/${model.job_id}`),
+    bulkCard(model, signal),
     aliasCard(model),
-    bulkCard(model),
   ]);
+  const noReport = model.job_id ? "Deleted with its job" : "None: it was imported";
   return [
     pageHeader(
       nameOf(model),
       `${describeModel(model)} · created ${moment(model.created_at)}`,
+      renameButton(`models/${model.id}`, nameOf(model)),
       deleteModel(model),
       exportButton(model, "onnx"),
       exportButton(model, "bundle"),
@@ -88,7 +100,8 @@ export async function modelPage({ id }) {
       facts([
         ["Method", methodTitle(model.method ?? "unknown")],
         ["Backbone", model.backbone],
-        ["Report", model.job_id ? a({ href: `#/jobs/${model.job_id}` }, "Read it") : "None here"],
+        ["Report", job ? a({ href: `#/jobs/${job.id}` }, "Read it") : noReport],
+        ["Id", code(model.id)],
       ]),
       h3("Classes"),
       div(

@@ -1,27 +1,49 @@
 import { get, getAll, post } from "../api.js";
 import { fill, html } from "../dom.js";
-import { recall, remember } from "../draft.js";
+import { recall } from "../draft.js";
+import { words } from "../format.js";
 import { jobOptions } from "../job/options.js";
 import { show } from "../navigation.js";
 import { actionForm } from "../parts/actions.js";
+import { badge } from "../parts/layout.js";
 import { datasetSlot } from "../upload/slot.js";
 
-const { button, div, h1, header, p } = html;
+const { button, div, h1, h2, header, p, section } = html;
+
+const ROLES = {
+  source: {
+    title: "Labelled examples",
+    purpose: "The model learns its classes from these.",
+    hint: "Images in one folder per class, a zip of them, or a table of texts and labels.",
+  },
+  target: {
+    title: "Data to classify",
+    purpose: "The model adapts to these and labels them. They need no labels.",
+    hint: "A folder or zip of images, a table of texts, or one text per line.",
+  },
+};
 
 /** Why these datasets cannot start a job yet, or null. */
-function obstacle({ source, target }) {
+function obstacle({ source, target }, secondSource) {
   if (source && !source.labeled) {
     return "The source has no labels. Sort its images into class folders, or add a label column.";
+  }
+  const classes = Object.keys({ ...source?.classes, ...secondSource?.classes });
+  if (source && classes.length < 2) {
+    return `The source has only the class “${classes[0]}”. It needs at least two.`;
   }
   if (!source && !target) return "Add a source and a target to begin.";
   if (!source || !target) return `Add the ${source ? "target" : "source"} to begin.`;
   if (source.modality !== target.modality) {
     return `The source holds ${source.modality}s but the target holds ${target.modality}s.`;
   }
+  if (secondSource && secondSource.modality !== source.modality) {
+    return `The second source, under Options, holds ${secondSource.modality}s.`;
+  }
   return null;
 }
 
-export async function newJobPage() {
+export async function newJobPage({ signal }) {
   const [methods, backbones, datasets, source, target] = await Promise.all([
     get("methods"),
     get("backbones"),
@@ -35,26 +57,37 @@ export async function newJobPage() {
     methods: methods.items,
     backbones: backbones.items,
     labelledDatasets,
+    onChange: showReadiness,
   });
   const start = button({ class: "primary large" }, "Start adapting");
   const status = p({ class: "hint", role: "status" });
 
   function choose(role, dataset) {
     chosen[role] = dataset;
-    remember(role, dataset?.id);
     options.setModality((chosen.source ?? chosen.target)?.modality ?? null);
-    const reason = obstacle(chosen);
+    showReadiness();
+  }
+
+  function showReadiness() {
+    const reason = obstacle(chosen, options.secondSource());
     start.disabled = reason !== null;
     fill(status, reason ?? "Ready. The defaults suit most data.");
   }
 
   async function startJob() {
     const job = await post("jobs", options.read(chosen.source, chosen.target));
-    show(`#/jobs/${job.id}`);
+    if (!signal.aborted) show(`#/jobs/${job.id}`);
   }
 
-  const slot = (role, existing) =>
-    datasetSlot({ role, existing, initial: chosen[role], onChange: (it) => choose(role, it) });
+  function slot(role, existing) {
+    const { title, purpose, hint } = ROLES[role];
+    const onChange = (dataset) => choose(role, dataset);
+    return section(
+      { class: `card stack side ${role}`, "aria-label": words(role) },
+      header(badge(words(role)), h2(title), p({ class: "hint" }, purpose)),
+      datasetSlot({ role, hint, existing, initial: chosen[role], onChange, signal }),
+    );
+  }
 
   return [
     header(

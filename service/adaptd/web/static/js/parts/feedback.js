@@ -1,15 +1,16 @@
 // What the page says about its state: notices, empty states, and content still on its way.
 
 import { fill, html } from "../dom.js";
+import { inPageWords } from "../wording.js";
 
 const { div, h2, p } = html;
 
-/** `tone` is "info", "warning" or "error". */
+/** `tone` is "info", "good", "warning" or "error". */
 export const notice = (tone, ...content) =>
   div({ class: `notice ${tone}`, role: tone === "error" && "alert" }, content);
 
 export const warningNotices = (warnings) =>
-  warnings.map((warning) => notice("warning", warning.message));
+  warnings.map((warning) => notice("warning", inPageWords(warning.message)));
 
 export const emptyState = (title, explanation, action) =>
   div({ class: "empty" }, h2(title), p(explanation), action);

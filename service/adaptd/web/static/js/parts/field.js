@@ -20,8 +20,8 @@ export function field(label, control, hint) {
 }
 
 /** A drop-down list of `[value, text]` pairs. */
-export const choice = (pairs, attributes = {}) =>
+export const choice = (pairs, attributes = {}, chosen = undefined) =>
   html.select(
     attributes,
-    pairs.map(([value, text]) => html.option({ value }, text)),
+    pairs.map(([value, text]) => html.option({ value, selected: value === chosen }, text)),
   );

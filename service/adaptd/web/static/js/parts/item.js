@@ -2,8 +2,13 @@
 
 import { get, getBlob } from "../api.js";
 import { html } from "../dom.js";
+import { showDialog } from "./dialog.js";
+import { whenReady } from "./feedback.js";
+import { badge } from "./layout.js";
 
-const { blockquote, div, figcaption, figure, img, span } = html;
+const { blockquote, button, div, figcaption, figure, img, span } = html;
+
+export const unknownBadge = () => badge("Unknown", "warning");
 
 export function blobImage(blob, alt) {
   const src = URL.createObjectURL(blob);
@@ -11,19 +16,41 @@ export function blobImage(blob, alt) {
   return img({ src, alt, onload: release, onerror: release });
 }
 
-async function loadContent(dataset, item) {
-  const path = `datasets/${dataset.id}/items/${item.index}`;
+const pathOf = (dataset, item) => `datasets/${dataset.id}/items/${item.index}`;
+const quote = (text) => blockquote({ dir: "auto" }, text);
+
+async function excerpt(dataset, item) {
+  const path = pathOf(dataset, item);
   if (item.usable === false) return span({ class: "hint" }, "Nothing readable");
   if (dataset.modality === "image") return blobImage(await getBlob(`${path}/thumbnail`), item.id);
-  const { text } = "text" in item ? item : await get(path);
-  return blockquote({ dir: "auto" }, text);
+  return quote(("text" in item ? item : await get(path)).text);
 }
 
+/** Resolves to the image, or to the text from start to end. */
+export async function wholeItem(dataset, item) {
+  if (dataset.modality === "image" || item.truncated === false) return excerpt(dataset, item);
+  return quote(await (await getBlob(`${pathOf(dataset, item)}/text`)).text());
+}
+
+const showWhole = (dataset, item) =>
+  showDialog({
+    title: `Item ${item.id}`,
+    body: div({ class: "whole-item", tabindex: 0 }, whenReady(wholeItem(dataset, item))),
+    confirm: "Close",
+    dismiss: null,
+  });
+
 /** `dataset` is null once it has been deleted; the item's id then stands in for it. */
-export function itemContent(dataset, item) {
+function itemContent(dataset, item) {
   const frame = div({ class: "item-content" });
   const showId = () => frame.append(span({ class: "hint" }, item.id));
-  if (dataset) loadContent(dataset, item).then((content) => frame.append(content), showId);
+  const opener = () =>
+    button({
+      type: "button",
+      "aria-label": `Open item ${item.id}`,
+      onclick: () => showWhole(dataset, item),
+    });
+  if (dataset) excerpt(dataset, item).then((content) => frame.append(content, opener()), showId);
   else showId();
   return frame;
 }

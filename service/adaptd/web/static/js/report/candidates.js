@@ -6,6 +6,7 @@ import { badge, card, table } from "../parts/layout.js";
 const scoreText = (name, value) => (name === "weight" ? value.toFixed(2) : percent(value));
 
 export function candidatesCard({ candidates }, methodTitle) {
+  if (candidates.length === 0) return null;
   const scoreNames = [...new Set(candidates.flatMap(({ scores }) => Object.keys(scores)))];
   const cells = ({ method, scores, chosen }) => [
     html.span({ class: "row" }, html.strong(methodTitle(method)), chosen && badge("Used", "good")),
@@ -13,7 +14,7 @@ export function candidatesCard({ candidates }, methodTitle) {
   ];
   return card(
     "What was tried",
-    "Each candidate is one way to train the model. None of these scores uses target labels.",
+    "Each candidate is one way to train the model.",
     table(["Candidate", ...scoreNames.map(words)], candidates.map(cells)),
   );
 }

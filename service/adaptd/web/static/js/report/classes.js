@@ -8,13 +8,14 @@ import { card } from "../parts/layout.js";
 const shareBar = (value, tone, name) => ({ value, tone, name, text: percent(value) });
 
 export function classMixCard({ class_mix: target, source_class_mix: source }) {
-  const rows = Object.keys(source)
-    .sort((a, b) => target[b] - target[a])
+  const share = (mix, label) => (Object.hasOwn(mix, label) ? mix[label] : 0);
+  const rows = Object.keys({ ...source, ...target })
+    .sort((a, b) => share(target, b) - share(target, a))
     .map((label) => ({
       label,
       bars: [
-        shareBar(source[label], "source", "Source"),
-        shareBar(target[label], "target", "Target"),
+        shareBar(share(source, label), "source", "Source"),
+        shareBar(share(target, label), "target", "Target"),
       ],
     }));
   return card(
@@ -30,6 +31,7 @@ export function classMixCard({ class_mix: target, source_class_mix: source }) {
 
 export function sourceAccuracyCard({ source_accuracy: classes }) {
   const entries = Object.entries(classes);
+  if (entries.length === 0) return null;
   const rows = entries
     .filter(([, { accuracy }]) => accuracy !== null)
     .sort(([, a], [, b]) => a.accuracy - b.accuracy)

@@ -42,7 +42,8 @@ function colourings(labels) {
   };
 }
 
-export function shiftCard({ projection, shift, source_class_mix: classes, verdict }) {
+export function shiftCard({ projection, shift, class_mix: classes, verdict }) {
+  if (!(projection?.after.target.length > 0)) return null;
   const pictures = [
     ["Before adaptation", projection.before],
     [verdict === "adapted" ? "After adaptation" : "In the final model", projection.after],

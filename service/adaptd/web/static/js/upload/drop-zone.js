@@ -16,17 +16,22 @@ export function fileButton(label, attributes, onFiles) {
   return [button({ type: "button", onclick: () => chooser.click() }, label), chooser];
 }
 
+/** Lets `element` take dropped files, except those that an element inside it takes. */
+export function takeDrops(element, onFiles) {
+  element.ondragover = () => element.classList.add("receiving");
+  element.ondragleave = () => element.classList.remove("receiving");
+  element.ondrop = (event) => {
+    element.classList.remove("receiving");
+    if (event.defaultPrevented || !event.dataTransfer.types.includes("Files")) return;
+    event.preventDefault();
+    droppedFiles(event.dataTransfer).then(inPathOrder).then(onFiles, reportFailure);
+  };
+  return element;
+}
+
 export function dropZone({ title, hint, onFiles }) {
   const zone = div(
-    {
-      class: "drop-zone",
-      ondragover: () => zone.classList.add("receiving"),
-      ondragleave: () => zone.classList.remove("receiving"),
-      ondrop: (event) => {
-        zone.classList.remove("receiving");
-        droppedFiles(event.dataTransfer).then(inPathOrder).then(onFiles, reportFailure);
-      },
-    },
+    { class: "drop-zone" },
     p(strong(title)),
     p({ class: "hint" }, hint),
     div(
@@ -35,5 +40,5 @@ export function dropZone({ title, hint, onFiles }) {
       fileButton("Choose a folder", { webkitdirectory: true }, onFiles),
     ),
   );
-  return zone;
+  return takeDrops(zone, onFiles);
 }

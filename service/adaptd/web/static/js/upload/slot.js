@@ -1,30 +1,21 @@
-// One side of a new job: empty, uploading, refused or holding a dataset.
+// The place for one dataset: empty, uploading, refused or filled.
 
-import { remove } from "../api.js";
 import { fill, html } from "../dom.js";
-import { count, moment, nameOf, percent, words } from "../format.js";
+import { awaitedUploads, remember } from "../draft.js";
+import { moment, nameOf } from "../format.js";
+import { deleteButton, reportFailure } from "../parts/actions.js";
 import { columnsRead, datasetPreview, describeDataset } from "../parts/dataset-summary.js";
+import { markFault } from "../parts/faults.js";
 import { notice } from "../parts/feedback.js";
 import { choice, field } from "../parts/field.js";
-import { badge } from "../parts/layout.js";
-import { columnsForm } from "./columns.js";
-import { dropZone } from "./drop-zone.js";
+import { dropZone, takeDrops } from "./drop-zone.js";
+import { readingForm, refusedTable, tableOf } from "./reading.js";
 import { sendDataset } from "./send.js";
 
-const { a, button, details, div, h2, header, p, progress, section, summary } = html;
+const { a, button, details, div, p, summary } = html;
 
-const ROLES = {
-  source: {
-    title: "Labelled examples",
-    purpose: "The model learns its classes from these.",
-    formats: "Images in one folder per class, a zip of them, or a table of texts and labels.",
-  },
-  target: {
-    title: "Data to classify",
-    purpose: "The model adapts to these and labels them. They need no labels.",
-    formats: "A folder or zip of images, a table of texts, or one text per line.",
-  },
-};
+// By dataset id, the upload that made it, whose files can be read again another way.
+const uploaded = new Map();
 
 export const datasetChoices = (datasets) =>
   datasets.map((dataset) => [
@@ -32,22 +23,48 @@ export const datasetChoices = (datasets) =>
     `${nameOf(dataset)} · ${describeDataset(dataset)} · ${moment(dataset.created_at)}`,
   ]);
 
-export function datasetSlot({ role, initial, existing, onChange }) {
-  const { title, purpose, formats } = ROLES[role];
-  const body = div({ class: "stack", tabindex: -1 });
+function earlierReading(dataset) {
+  const message = notice(
+    "info",
+    div(
+      { class: "with-button" },
+      p("The earlier reading is kept under Datasets."),
+      deleteButton({
+        path: `datasets/${dataset.id}`,
+        name: "the earlier reading",
+        consequence:
+          "Its labels go with it, and reports that used it can no longer show its items.",
+        onDeleted: () => message.remove(),
+      }),
+    ),
+  );
+  return message;
+}
+
+/** Whatever is chosen is remembered under `role`. `onChange` gets the dataset, or null. */
+export function datasetSlot({ role, hint, initial, existing, onChange, signal }) {
+  const body = div({ class: "stack slot", tabindex: -1 });
+  let current = null;
+  let watching = null;
 
   function showState(dataset, ...content) {
     // The focused control is about to go, and the keyboard would start again from the top.
     const hadFocus = body.contains(document.activeElement);
     fill(body, content);
     if (hadFocus) body.focus({ preventScroll: true });
+    current = dataset;
     onChange(dataset);
+  }
+
+  function choose(dataset) {
+    remember(role, dataset?.id);
+    showDataset(dataset);
   }
 
   function existingPicker() {
     const picker = choice([["", "Choose…"], ...datasetChoices(existing)]);
     // A separate button, because arrow keys change a closed list's value at every press.
-    const use = () => picker.value && showDataset(existing[picker.selectedIndex - 1]);
+    const use = () => picker.value && choose(existing[picker.selectedIndex - 1]);
     return div(
       { class: "with-button" },
       field("Or use an earlier upload", picker),
@@ -55,62 +72,70 @@ export function datasetSlot({ role, initial, existing, onChange }) {
     );
   }
 
-  function showEmpty(...problem) {
-    const zone = dropZone({ title: "Drop files or a folder here", hint: formats, onFiles: send });
-    showState(null, problem, zone, existing.length > 0 && existingPicker());
-  }
-
-  function showDataset(dataset, files) {
-    const columns = columnsRead(dataset);
-    const readAgain = (named) => send(files, named, dataset);
+  function showDataset(dataset, ...news) {
+    if (!dataset) {
+      const zone = dropZone({ title: "Drop files or a folder here", hint, onFiles: send });
+      return showState(null, news, zone, existing.length > 0 && existingPicker());
+    }
+    const { files, reading = {} } = uploaded.get(dataset.id) ?? {};
+    const table = tableOf(dataset);
+    const onChosen = (next, chosenFiles) => send(chosenFiles, next, dataset);
     showState(
       dataset,
+      news,
       div(
         { class: "with-button" },
         div(
           a({ href: `#/datasets/${dataset.id}` }, nameOf(dataset)),
           p({ class: "hint" }, describeDataset(dataset)),
         ),
-        button({ onclick: () => showEmpty() }, "Replace"),
+        button({ onclick: () => choose(null) }, "Replace"),
       ),
       datasetPreview(dataset, role),
-      columns,
-      columns &&
-        files &&
-        details(summary("Change columns"), columnsForm(dataset.columns, readAgain)),
+      columnsRead(dataset),
+      (table.columns.length > 0 || table.hasEncoding) &&
+        details(summary("Change how it is read"), readingForm({ table, reading, files, onChosen })),
     );
   }
 
-  async function send(files, columns = {}, misread = null) {
-    if (files.length === 0) return showEmpty(notice("error", "There are no files in that."));
-    const stop = new AbortController();
-    const bar = progress({ value: 0, "aria-label": "Upload" });
-    const status = p(`Uploading ${count(files.length, "file")}…`);
-    const onProgress = (sent) => {
-      bar.value = sent;
-      fill(status, sent < 1 ? `Uploading… ${percent(sent)}` : "Reading and checking…");
-    };
-    const cancel = button({ onclick: () => stop.abort() }, "Cancel");
-    showState(null, div({ class: "drop-zone" }, status, bar, cancel));
-    try {
-      const dataset = await sendDataset(files, columns, onProgress, stop.signal);
-      if (misread) await remove(`datasets/${misread.id}`);
-      showDataset(dataset, files);
-    } catch (error) {
-      if (stop.signal.aborted) return showEmpty();
-      const isAboutColumns = /\b(text|label|id)_column\b/.test(error.message);
-      showEmpty(
-        notice("error", error.message),
-        isAboutColumns && columnsForm(columns, (named) => send(files, named, misread)),
-      );
-    }
+  function showRefusal(error, { files, reading, misread, before }) {
+    const table = refusedTable(error);
+    if (!table) return showDataset(before, notice("error", error.message));
+    const onChosen = (next) => send(files, next, misread);
+    const form = readingForm({ table, reading, files, onChosen });
+    remember(role, null);
+    showDataset(null, form);
+    if (!markFault(form, error)) form.before(notice("error", error.message));
   }
 
-  if (initial) showDataset(initial);
-  else showEmpty();
-  return section(
-    { class: `card stack slot ${role}`, "aria-label": words(role) },
-    header(badge(words(role)), h2(title), p({ class: "hint" }, purpose)),
-    body,
-  );
+  function follow(upload) {
+    const onEnd = ({ record, error }) => {
+      if (error) return showRefusal(error, upload);
+      if (!record) return showDataset(upload.before);
+      uploaded.set(record.id, upload);
+      showDataset(record, upload.misread && earlierReading(upload.misread));
+    };
+    showState(null, upload.element);
+    watching = new AbortController();
+    upload.watch(onEnd, AbortSignal.any([signal, watching.signal]));
+  }
+
+  function send(files, reading = {}, misread = null) {
+    if (files.length === 0) return reportFailure(new Error("There are no files in that."));
+    // An upload still under way goes on in the tray, and no longer fills this slot.
+    watching?.abort();
+    const upload = { ...sendDataset(files, reading), files, reading, misread, before: current };
+    awaitedUploads.set(role, upload);
+    upload.outcome.then(({ record }) => {
+      if (awaitedUploads.get(role) !== upload) return;
+      awaitedUploads.delete(role);
+      if (record) remember(role, record.id);
+    });
+    follow(upload);
+  }
+
+  takeDrops(body, send);
+  if (awaitedUploads.has(role)) follow(awaitedUploads.get(role));
+  else showDataset(initial);
+  return body;
 }
