@@ -9,7 +9,7 @@ from tests.harness import samples
 
 COUNT_DOWN = """async (estimates) => {
   const say = (await import("./static/js/job/time-left.js")).countdown();
-  return estimates.map((estimate, place) => say(estimate, 5 * place));
+  return estimates.map((estimate, place) => say(estimate, 5 * place).text);
 }"""
 
 
@@ -48,7 +48,7 @@ def test_the_job_list_follows_a_job_whose_report_link_goes_with_it(visitor, embe
 
 def test_a_retry_and_a_late_cancel_are_told(visitor, text_job):
     path = f"jobs/{text_job['id']}"
-    progress = {"stage": "encode", "fraction": 0, "eta_seconds": None}
+    progress = {"stage": "encode", "fraction": 0.81, "eta_seconds": None}
     visitor.pretend(path, text_job | {"status": "running", "attempt": 2, "progress": progress})
     message = "The job will start again, because its worker stopped answering."
     event = {"seq": 1, "type": "warning", "code": "retrying", "message": message}
@@ -56,6 +56,7 @@ def test_a_retry_and_a_late_cancel_are_told(visitor, text_job):
     visitor.open(path)
     visitor.sees("this is attempt 2. The last crash came because its worker stopped answering.")
     visitor.sees("Running for")
+    expect(visitor.page.get_by_role("progressbar")).to_have_js_property("position", -1)
 
     visitor.button("Cancel").click()
     visitor.confirm("Cancel job")

@@ -15,7 +15,7 @@ const REWORDINGS = [
     /^The zip has no .* Export the model with .*/,
     "This zip cannot be imported. Use the one that “Download model” gives, not the ONNX one.",
   ],
-  [/ to a column's name or position(, or to none)?/, " below"],
+  [/ Its columns are .* Set \w+ to a column's name or position.*/, " Choose one."],
   [/(?<=\. )(GET|POST|PUT|With curl|See \/docs|Use the ids from GET)\b.*$/, ""],
   [/\b(Input|String) should\b/g, "This must"],
   [/\bValue error, /g, ""],

@@ -42,7 +42,10 @@ export function jobOptions({ methods, backbones, labelledDatasets, onChange }) {
     placeholder: "automatic",
     pattern: "[\\w.\\-]+(/[\\w.\\-]+)?",
     title: "Give a Hugging Face id, such as intfloat/e5-small-v2, or the address of its page.",
-    onchange: () => (backbone.value = backboneId(backbone.value)),
+    oninput() {
+      const id = backboneId(backbone.value);
+      if (id !== backbone.value) backbone.value = id;
+    },
   });
   const depth = text("trainable_blocks", {
     pattern: "\\d{1,3}|1000|all",

@@ -39,11 +39,15 @@ export async function progressView(job, signal) {
   let { attempt } = job;
   let timeLeft = countdown();
 
-  function describeTime({ status, started_at: start, progress: { eta_seconds: estimate } }) {
-    if (status === "queued") return "Jobs run in the order they were started";
+  /** The bar follows time. The job's own fraction leaps ahead over whatever was cached. */
+  function showTime({ status, started_at: start, progress: { eta_seconds: estimate } }) {
+    bar.removeAttribute("value");
+    if (status === "queued") return fill(timing, "It starts when a worker is free");
     const now = Date.now() / 1000;
-    const spent = `Running for ${duration(now - new Date(start) / 1000)}`;
-    return [spent, timeLeft(estimate, now)].filter(Boolean).join(" · ");
+    const spent = Math.max(0, now - new Date(start) / 1000);
+    const { seconds, text } = timeLeft(estimate, now);
+    fill(timing, `Running for ${duration(spent)}`, text && ` · ${text}`);
+    if (seconds !== null) bar.value = spent / (spent + seconds);
   }
 
   async function update(latest) {
@@ -52,8 +56,7 @@ export async function progressView(job, signal) {
     const name = stageTitle(latest.progress.stage, methodTitle);
     // Screen readers announce every rewrite, even of the same words.
     if (stage.textContent !== name) fill(stage, name);
-    fill(timing, describeTime(latest));
-    bar.value = latest.progress.fraction;
+    showTime(latest);
     const hasNews = await catchUp(job.id, events);
     fill(restart, restartNotice(latest, events));
     if (hasNews) fill(details, warningNotices(latest.warnings), lossesCard(events, methodTitle));

@@ -5,7 +5,10 @@ import { duration } from "../format.js";
 const SETTLING_SECONDS = 4;
 const TOLERANCE = 0.25;
 
-/** Returns a function from the latest estimate, or null, and the time, in seconds, to words. */
+/**
+ * Returns a function of the latest estimate, or null, and the time, both in seconds. It gives the
+ * `seconds` left and their `text`, each null while unknown.
+ */
 export function countdown() {
   let promised = null; // when the user was told that the job ends
   let candidate = null; // `{ end, since }`: when the estimates have been saying that it ends
@@ -22,8 +25,10 @@ export function countdown() {
         promised = hasSlipped ? end : Math.min(promised ?? end, end);
       }
     }
-    if (promised === null) return null;
-    if (promised <= now) return "taking longer than expected";
-    return `about ${duration(promised - now)} left${isLate ? ", longer than first thought" : ""}`;
+    if (promised === null) return { seconds: null, text: null };
+    const seconds = promised - now;
+    if (seconds <= 0) return { seconds: null, text: "taking longer than expected" };
+    const apology = isLate ? ", longer than first thought" : "";
+    return { seconds, text: `about ${duration(seconds)} left${apology}` };
   };
 }

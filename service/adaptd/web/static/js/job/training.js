@@ -7,10 +7,23 @@ import { card, facts } from "../parts/layout.js";
 import { methodTitles } from "../parts/methods.js";
 import { catchUp, lossesCard } from "./events.js";
 
-async function datasetLink(id) {
-  const dataset = await getIfPresent(`datasets/${id}`);
-  return html.div(dataset ? html.a({ href: `#/datasets/${id}` }, nameOf(dataset)) : "deleted");
+async function linkTo(path) {
+  const record = await getIfPresent(path);
+  return html.div(record ? html.a({ href: `#/${path}` }, nameOf(record)) : "deleted");
 }
+
+const datasetLink = (id) => linkTo(`datasets/${id}`);
+
+export const batchCard = async ({ id, request }) =>
+  card(
+    "What was labelled",
+    null,
+    facts([
+      ["Dataset", await datasetLink(request.dataset)],
+      ["Model", await linkTo(`models/${request.model}`)],
+      ["Id", html.code(id)],
+    ]),
+  );
 
 export async function trainingView(job) {
   const { request } = job;

@@ -11,7 +11,7 @@ import { askForNewClass, NO_CLASS } from "./classes.js";
 import { giveAnswer, sendAnswers } from "./outbox.js";
 import { exportButton, importButton } from "./sheets.js";
 
-const ITEMS_PER_PAGE = 24;
+const ITEMS_PER_PAGE = 12;
 // No label is empty or holds a line break.
 const NO_LABEL = "";
 const NEW_CLASS = "\n";

@@ -3,7 +3,7 @@
 import { get, getIfPresent, post } from "../api.js";
 import { learningCurve } from "../charts/learning-curve.js";
 import { fill, html } from "../dom.js";
-import { count } from "../format.js";
+import { asName, count, nameOf } from "../format.js";
 import { reportOf, targetOf } from "../job/results.js";
 import { show } from "../navigation.js";
 import { emptyState, notice } from "../parts/feedback.js";
@@ -21,6 +21,7 @@ const { div } = html;
 const TEACH_ROUND = 25;
 const MEASURE_ROUND = 50;
 const LARGEST_SAMPLE = 10_000;
+const REFINED_SUFFIX = /, with [\d,]+ labels?$/;
 
 async function unlabelledSamples(job, labels) {
   const sample = async (purpose, size) =>
@@ -63,11 +64,13 @@ export async function loopView(job, model) {
     const round = labellingRound({ target, items, classes, onFinished });
     fill(view, round.element);
     round.focus();
+    round.element.scrollIntoView({ block: "nearest" });
   }
 
-  async function refine() {
+  async function refine(labelled) {
     await sendAnswers();
-    const refined = await post(`jobs/${job.id}/refine`, {});
+    const name = `${nameOf(job).replace(REFINED_SUFFIX, "")}, with ${count(labelled, "label")}`;
+    const refined = await post(`jobs/${job.id}/refine`, { name: asName(name) });
     if (view.isConnected) show(`#/jobs/${refined.id}/check`);
   }
 
@@ -95,7 +98,7 @@ export async function loopView(job, model) {
       findings,
       state.needsLabels && notice("warning", splitReason(report).warning),
       target
-        ? stepsCard({ job, state, samples, onLabel, onRefine: refine })
+        ? stepsCard({ job, state, samples, onLabel, onRefine: () => refine(labelled) })
         : emptyState("Nothing to label", "This job's target dataset has been deleted."),
       curveCard(curve),
       report && (await comparisonCard(report)),

@@ -20,7 +20,7 @@ const deleteDataset = (dataset) =>
     path: `datasets/${dataset.id}`,
     name: nameOf(dataset),
     consequence:
-      "The labels you gave its items go with it, and reports can no longer show them. Models trained on it keep working.",
+      "Models trained on it keep working, but its items can no longer be shown, nor your labels exported.",
     onDeleted: () => show("#/datasets"),
   });
 

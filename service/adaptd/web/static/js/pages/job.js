@@ -4,7 +4,7 @@ import { rememberRequest } from "../draft.js";
 import { moment, nameOf } from "../format.js";
 import { progressView } from "../job/progress.js";
 import { isLive, statusBadge } from "../job/status.js";
-import { trainingView } from "../job/training.js";
+import { batchCard, trainingView } from "../job/training.js";
 import { loopView } from "../labels/loop.js";
 import { exportButton } from "../model/export.js";
 import { predictCard } from "../model/predict.js";
@@ -99,6 +99,7 @@ async function resultPage(job, tab) {
     jobHeader(job, model && exportButton(model, "bundle"), predictionsButton(job)),
     tabBar(job, tab),
     await TABS[tab].view(job, model),
+    job.kind === "predict" && tab === "" && (await batchCard(job)),
   ];
 }
 

@@ -48,6 +48,10 @@ function verdictName(report, measured, job) {
 
 export const measuredFigures = (measured) => [
   accuracyFigure("Measured accuracy", measured.accuracy_interval, "target"),
+  // It differs only where items of no class are flagged, or others are flagged wrongly.
+  measured.accuracy_with_unknown &&
+    measured.accuracy_with_unknown.value !== measured.accuracy &&
+    accuracyFigure("With “unknown” as an answer", measured.accuracy_with_unknown, "target"),
   measured.source_only_accuracy_interval &&
     accuracyFigure("Without adaptation", measured.source_only_accuracy_interval, "source"),
 ];

@@ -32,8 +32,7 @@ function earlierReading(dataset) {
       deleteButton({
         path: `datasets/${dataset.id}`,
         name: "the earlier reading",
-        consequence:
-          "Its labels go with it, and reports that used it can no longer show its items.",
+        consequence: "Jobs that used it can no longer show its items or be refined.",
         onDeleted: () => message.remove(),
       }),
     ),
@@ -56,9 +55,9 @@ export function datasetSlot({ role, hint, initial, existing, onChange, signal })
     onChange(dataset);
   }
 
-  function choose(dataset) {
+  function choose(dataset, ...news) {
     remember(role, dataset?.id);
-    showDataset(dataset);
+    showDataset(dataset, news);
   }
 
   function existingPicker() {
@@ -100,20 +99,19 @@ export function datasetSlot({ role, hint, initial, existing, onChange, signal })
 
   function showRefusal(error, { files, reading, misread, before }) {
     const table = refusedTable(error);
-    if (!table) return showDataset(before, notice("error", error.message));
+    if (!table) return choose(before, notice("error", error.message));
     const onChosen = (next) => send(files, next, misread);
     const form = readingForm({ table, reading, files, onChosen });
-    remember(role, null);
-    showDataset(null, form);
+    choose(null, form);
     if (!markFault(form, error)) form.before(notice("error", error.message));
   }
 
   function follow(upload) {
     const onEnd = ({ record, error }) => {
       if (error) return showRefusal(error, upload);
-      if (!record) return showDataset(upload.before);
+      if (!record) return choose(upload.before);
       uploaded.set(record.id, upload);
-      showDataset(record, upload.misread && earlierReading(upload.misread));
+      choose(record, upload.misread && earlierReading(upload.misread));
     };
     showState(null, upload.element);
     watching = new AbortController();
@@ -126,6 +124,7 @@ export function datasetSlot({ role, hint, initial, existing, onChange, signal })
     watching?.abort();
     const upload = { ...sendDataset(files, reading), files, reading, misread, before: current };
     awaitedUploads.set(role, upload);
+    // For when it ends while another page is open.
     upload.outcome.then(({ record }) => {
       if (awaitedUploads.get(role) !== upload) return;
       awaitedUploads.delete(role);
