@@ -40,6 +40,14 @@ export const tableOf = (dataset) => ({
   hasEncoding: dataset.encoding !== null,
 });
 
+/** The options that read a dataset as it was read. */
+export const readingOf = ({ columns, sheet }) => ({
+  sheet,
+  text_column: columns?.text,
+  label_column: columns?.label,
+  id_column: columns?.id,
+});
+
 /** What a refusal tells of the table, or null if reading it another way cannot help. */
 export function refusedTable({ field: culprit = null, detail = "" }) {
   // The service quotes the names that it lists, as Python does.

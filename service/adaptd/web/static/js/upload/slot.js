@@ -9,7 +9,7 @@ import { markFault } from "../parts/faults.js";
 import { notice } from "../parts/feedback.js";
 import { choice, field } from "../parts/field.js";
 import { dropZone, takeDrops } from "./drop-zone.js";
-import { readingForm, refusedTable, tableOf } from "./reading.js";
+import { readingForm, readingOf, refusedTable, tableOf } from "./reading.js";
 import { sendDataset } from "./send.js";
 
 const { a, button, details, div, p, summary } = html;
@@ -76,7 +76,7 @@ export function datasetSlot({ role, hint, initial, existing, onChange, signal })
       const zone = dropZone({ title: "Drop files or a folder here", hint, onFiles: send });
       return showState(null, news, zone, existing.length > 0 && existingPicker());
     }
-    const { files, reading = {} } = uploaded.get(dataset.id) ?? {};
+    const { files, reading = readingOf(dataset) } = uploaded.get(dataset.id) ?? {};
     const table = tableOf(dataset);
     const onChosen = (next, chosenFiles) => send(chosenFiles, next, dataset);
     showState(
