@@ -4,9 +4,12 @@ from statistics import mean
 import pytest
 import torch
 import transformers
+from timm.models.eva import EvaBlock
+from timm.models.vision_transformer import ParallelScalingBlock
 from torch.testing import assert_close
 
 from adaptd.catalog.backbones import Family
+from adaptd.errors import InvalidInput
 from adaptd.models.attention import ATTENTION
 from adaptd.models.batch import Batch
 from adaptd.models.head import Head
@@ -106,6 +109,18 @@ def test_fusion_ignores_the_order_of_the_targets_patches(architecture):
     network, source, target = network_of(architecture, cut=1), *torch.randn(2, 3, 5, WIDTH)
     shuffled = target[:, [0, 3, 1, 4, 2]]
     same(three_branches(network, source, shuffled)[2], three_branches(network, source, target)[2])
+
+
+@pytest.mark.parametrize(
+    "block",
+    [ParallelScalingBlock, EvaBlock],
+    ids=["no layer to hook", "a layer that is never called"],
+)
+def test_a_backbone_that_cannot_be_crossed_is_refused_before_training(block):
+    task = synthetic.make("cdtrans", synthetic.shifted_clusters(), {}, blocks=2)
+    task.network.tail[0].inner = block(WIDTH, 4)
+    with pytest.raises(InvalidInput, match="queries, keys and values"):
+        STAGES["cdtrans"](task)
 
 
 def test_the_branches_add_no_parameters():

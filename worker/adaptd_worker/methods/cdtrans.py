@@ -74,6 +74,10 @@ class CrossDomain(Stage[CdTransOptions]):
 
 def stages(task: Task[Any]) -> list[Stage[Any]]:
     head, options = task.network.head, task.options
+    # A backbone that cannot be crossed is refused now, not after the stage on the source.
+    with torch.no_grad():
+        image = task.source.batch(torch.tensor([0])).values
+        three_branches(task.network, image, image)
     if isinstance(head.neck, nn.BatchNorm1d):
         # The paper's head has neither a shift nor a bias.
         nn.init.normal_(head.classifier.weight, std=0.001)

@@ -10,6 +10,7 @@ from contextlib import ExitStack, contextmanager
 import torch
 from torch import Tensor, nn
 
+from adaptd.errors import InvalidInput
 from adaptd.models.parts import Block, Segment
 from adaptd_worker.training.network import Network
 
@@ -40,20 +41,34 @@ def three_branches(network: Network, source: Tensor, target: Tensor) -> tuple[Te
 
 @contextmanager
 def _crossing(blocks: Sequence[nn.Module]) -> Iterator[None]:
+    """Fails if a block ran without the hooks, since its fusion stream is then just the target's."""
+    ran: list[set[str]] = [set() for _ in blocks]
     with ExitStack() as hooks:
-        for name, layer in nn.ModuleList(blocks).named_modules():
-            if select := _FUSION_SOURCES.get(name.rpartition(".")[2]):
-                hooks.enter_context(layer.register_forward_pre_hook(_without_fusion))
-                hooks.enter_context(layer.register_forward_hook(_with_fusion(select)))
+        for block, projections in zip(blocks, ran, strict=True):
+            for path, layer in block.named_modules():
+                if (name := path.rpartition(".")[2]) in _FUSION_SOURCES:
+                    hooks.enter_context(layer.register_forward_pre_hook(_without_fusion))
+                    hook = _with_fusion(name, projections)
+                    hooks.enter_context(layer.register_forward_hook(hook))
         yield
+    if not all(projections in ({"qkv"}, {"q_proj", "k_proj", "v_proj"}) for projections in ran):
+        raise InvalidInput(
+            "cdtrans cannot reach the queries, keys and values in this backbone's blocks. Use a "
+            "plain ViT, DeiT, DINOv2 or SigLIP, or leave backbone out.",
+            code="backbone_unsupported",
+        )
 
 
 def _without_fusion(layer: nn.Module, inputs: tuple[Tensor]) -> Tensor:
     return inputs[0][: len(inputs[0]) // 3 * 2]
 
 
-def _with_fusion(select: FusionSource) -> Callable[..., Tensor]:
-    return lambda layer, inputs, output: torch.cat([output, select(*output.chunk(2))])
+def _with_fusion(projection: str, ran: set[str]) -> Callable[..., Tensor]:
+    def hook(layer: nn.Module, inputs: tuple[Tensor], output: Tensor) -> Tensor:
+        ran.add(projection)
+        return torch.cat([output, _FUSION_SOURCES[projection](*output.chunk(2))])
+
+    return hook
 
 
 def _packed(source: Tensor, target: Tensor) -> Tensor:
