@@ -54,6 +54,12 @@ def test_the_manual_names_every_option(method):
         ({"method": "cdtrans", "trainable_blocks": 0}, "image", "1 or more"),
         ({"method": "cdtrans"}, "text", "does not work on text"),
         ({"method": "cst", "params": {"fixmatch_weight": 1}}, "image", "needs augmented views"),
+        (
+            {"method": "cst", "trainable_blocks": "all", "params": {"fixmatch_weight": 1}},
+            "image",
+            r"params\.fixmatch_weight.*params\.augment",
+        ),
+        ({"method": "cst", "params": {"augment": True}}, "image", "needs augmented views"),
         ({"method": "cst", "params": {"alpha": 3}}, "text", "params.alpha"),
         ({"method": "safn", "params": {"neck": "adapter"}}, "text", "params.neck.*'bottleneck'"),
         ({"method": "safn", "recipe": "paper"}, "text", "no paper recipe"),

@@ -111,3 +111,11 @@ def test_the_chosen_alpha_is_the_one_whose_pseudo_labels_carry_back(monkeypatch,
     monkeypatch.setattr(stage, "_refit_for_each_alpha", wrong_but_for_one)
     stage.before_epoch(0)
     assert stage.alpha == cst.ALPHAS[best]
+
+
+def test_indices_that_give_the_same_labels_tie_towards_the_largest():
+    shift = synthetic.shifted_clusters()
+    unshifted = synthetic.Shift(shift.source, shift.source, shift.labels)
+    [stage] = STAGES["cst"](synthetic.make("cst", unshifted, {"alpha": None}))
+    stage.before_epoch(0)
+    assert stage.alpha == 2

@@ -2,7 +2,8 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, ValidationInfo, field_validator
+from pydantic_core import PydanticCustomError
 
 from adaptd.catalog.options import (
     BackboneRate,
@@ -44,9 +45,16 @@ class CstOptions(TrainingOptions):
         0.0, ge=0, le=10, description="Radius of adaptive SAM, which doubles a step's cost"
     )
 
-    @property
-    def needs_augmented_view(self) -> list[str]:
-        return super().needs_augmented_view + (["fixmatch_weight"] if self.fixmatch_weight else [])
+    @field_validator("fixmatch_weight")
+    @classmethod
+    def _has_two_views(cls, weight: float, info: ValidationInfo) -> float:
+        if weight and not info.data.get("augment"):
+            raise PydanticCustomError(
+                "needs_augment",
+                "FixMatch needs augmented views. Set it to 0, or set params.augment, which takes "
+                'images and trainable_blocks "all"',
+            )
+        return weight
 
 
 class AfnOptions(TrainingOptions):

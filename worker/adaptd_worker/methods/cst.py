@@ -119,7 +119,9 @@ class CycleSelfTraining(Stage[CstOptions]):
         target = task.target.evaluate(task.network, torch.randperm(len(task.target))[:size])
         logits = self._refit_for_each_alpha(source, labels, target)
         cycle = cycle_loss(source.trunk, labels, target.trunk, logits, self.options.ridge)
-        return ALPHAS[int(cycle.argmin())]
+        # Indices often give the same labels. A tie goes to the largest, which is furthest from
+        # the Gibbs entropy and its overconfidence.
+        return ALPHAS[int(cycle.isclose(cycle.min(), equal_nan=True).nonzero().max())]
 
     def _refit_for_each_alpha(self, source: Output, labels: Tensor, target: Output) -> Tensor:
         """Target logits [alphas, B, K], from copies of the classifier tuned on fixed features."""
