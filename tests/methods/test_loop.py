@@ -67,6 +67,24 @@ def test_batches_are_full_and_visit_every_row_equally(count):
     assert rows.flatten().bincount().tolist() == [4] * count
 
 
+@pytest.mark.parametrize(
+    ("method", "target_items", "steps"),
+    [
+        ("source_only", 40, [20]),
+        ("cst", 40, [4]),
+        ("hafn", 40, [20, 4]),
+        ("moka_ada", 40, [20, 4]),
+        ("moka_ada", 400, [20, 20]),
+    ],
+)
+def test_an_epoch_of_no_given_length_is_a_pass_over_the_stages_own_data(
+    method, target_items, steps
+):
+    shift = synthetic.Shift(SHIFT.source, SHIFT.target.repeat(2, 1)[:target_items], SHIFT.labels)
+    stages = STAGES[method](make(method, shift, {"steps_per_epoch": None, "batch_size": 10}))
+    assert [stage.steps_per_epoch for stage in stages] == steps
+
+
 def test_schedules():
     assert rate_factor("inverse", 1000, 5000) == pytest.approx(2**-0.75)
     cosine = [rate_factor("cosine", step, 100) for step in range(100)]

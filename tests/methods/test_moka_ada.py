@@ -59,14 +59,18 @@ def second_step(shift, **params):
     return stage
 
 
+necks = pytest.mark.parametrize("neck", ["adapter", "batch_norm", "bottleneck"])
+
+
+@necks
 @pytest.mark.parametrize("reads", ["target_encoder", "source_encoder"])
-def test_the_second_step_trains_only_the_target_encoder(reads):
-    stage = second_step(synthetic.shifted_clusters(), discriminator_reads=reads)
+def test_the_second_step_trains_only_the_target_encoder(reads, neck):
+    stage = second_step(synthetic.shifted_clusters(), discriminator_reads=reads, neck=neck)
     network = stage.task.network
     fixed = torch.nn.ModuleList([stage.source_network, network.head.classifier])
     before, encoder = weights_of(fixed), weights_of(network)
 
-    stage._train_discriminator(*torch.randn(2, 8, synthetic.WIDTH))
+    stage._train_discriminator(*torch.randn(2, 8, network.head.classifier.in_features))
     assert same_weights(encoder, weights_of(network))
     first = stage.step(0)
     assert abs(first["mmd"]) < 1e-5 and abs(first["distillation"]) < 1e-3
@@ -76,11 +80,13 @@ def test_the_second_step_trains_only_the_target_encoder(reads):
     assert all(weights.abs().max() <= bound for weights in stage.discriminator.parameters())
 
 
-def test_the_constraints_never_see_the_target():
+@necks
+def test_the_constraints_never_see_the_target(neck):
     shift, found = synthetic.shifted_clusters(), []
     for target in (shift.target, -shift.target):
-        stage = second_step(synthetic.Shift(shift.source, target, shift.labels))
-        torch.nn.init.normal_(stage.task.network.head.adapter[-1].weight, std=0.1)
+        stage = second_step(synthetic.Shift(shift.source, target, shift.labels), neck=neck)
+        for weights in stage.task.network.tail.parameters():
+            weights.data += 0.1 * torch.randn_like(weights)
         found.append(stage.step(0))
     for name in ("mmd", "distillation"):
         assert found[0][name] > 0 and close(found[0][name], found[1][name].item())

@@ -34,7 +34,10 @@ class InputOptions(BaseModel):
 class TrainingOptions(InputOptions):
     epochs: Epochs = 4
     steps_per_epoch: int | None = Field(
-        50, ge=1, le=100_000, description="null is one pass over the target"
+        50,
+        ge=1,
+        le=100_000,
+        description="null is one pass over the target, or over the source in a stage without it",
     )
     batch_size: BatchSize = 64
     optimizer: Literal["adamw", "sgd", "nesterov"] = Field(

@@ -22,6 +22,9 @@ def hard_penalty(features: Tensor, radius: float) -> Tensor:
 class HardOnSource(FeatureNorm[HafnOptions]):
     name = "source"
 
+    def items_in_a_pass(self) -> int:
+        return len(self.task.source)
+
     def penalty(self, features: Tensor) -> Tensor:
         radius = self.options.radius or _RADIUS_PER_ROOT_WIDTH * features.shape[1] ** 0.5
         return hard_penalty(features, radius)
@@ -32,6 +35,9 @@ class HardOnSource(FeatureNorm[HafnOptions]):
 
 class Hard(HardOnSource):
     name = "hafn"
+
+    def items_in_a_pass(self) -> int:
+        return len(self.task.target)
 
     def losses(self, step: int) -> Losses:
         return self.source_losses(step) | {"target_norm": self.target_logits_and_penalty(step)[1]}

@@ -10,6 +10,7 @@ from typing import Any
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
+from torch.nn.modules.batchnorm import _BatchNorm
 
 from adaptd.catalog.method_options import MokaAdaOptions
 from adaptd_worker.methods.source_only import SourceOnly
@@ -61,6 +62,9 @@ class TargetEncoder(Stage[MokaAdaOptions]):
             nn.Linear(width, 1),
         )
 
+    def items_in_a_pass(self) -> int:
+        return min(len(self.task.source), len(self.task.target))
+
     def begin(self) -> None:
         network = self.task.network
         self.source_network = copy.deepcopy(network).requires_grad_(False)
@@ -72,6 +76,11 @@ class TargetEncoder(Stage[MokaAdaOptions]):
 
     def before_epoch(self, epoch: int) -> None:
         self.source_network.eval()
+        # Batch statistics would carry the target into the constraints, and would part the two
+        # encoders before any training, so both keep the statistics of the first step.
+        for layer in self.task.network.modules():
+            if isinstance(layer, _BatchNorm):
+                layer.eval()
 
     def rate_factor(self, step: int) -> float:
         return self.options.adaptation_rate * super().rate_factor(step)

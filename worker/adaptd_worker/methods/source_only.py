@@ -15,6 +15,9 @@ class SourceOnly(Stage[Any]):
         super().__init__(task, epochs)
         self._smoothing = smoothing
 
+    def items_in_a_pass(self) -> int:
+        return len(self.task.source)
+
     def view(self, batch: Batch) -> Batch:
         """What the network is shown of a batch."""
         return batch

@@ -47,8 +47,12 @@ class Stage(nn.Module, Generic[Options]):
         super().__init__()
         self.task, self.options = task, task.options
         self.epochs = task.options.epochs if epochs is None else epochs
-        one_pass = math.ceil(len(task.target) / task.options.batch_size)
+        one_pass = math.ceil(self.items_in_a_pass() / task.options.batch_size)
         self.steps_per_epoch = task.options.steps_per_epoch or one_pass
+
+    def items_in_a_pass(self) -> int:
+        """What an epoch covers when the job leaves `steps_per_epoch` to the data."""
+        return len(self.task.target)
 
     def begin(self) -> None:
         """Called once the earlier stages have finished, and before a checkpoint is restored."""
