@@ -1,14 +1,17 @@
-# One image serves the API and the worker. PyPI's torch brings its own CUDA libraries, so the
-# same image uses a GPU when the container is given one.
-FROM python:3.12-slim
+# One image serves the API and the worker. The tests run on this Python and this Debian.
+FROM python:3.11-slim-bookworm
 
 ENV PYTHONUNBUFFERED=1 PIP_NO_CACHE_DIR=1 PIP_ROOT_USER_ACTION=ignore
 WORKDIR /src
 
-# The dependencies are gigabytes: give them a layer that a change to the code leaves alone.
-COPY pyproject.toml ./
+# PyTorch's CPU build. compose.gpu.yaml names PyPI, whose build brings 4 GB of CUDA libraries.
+ARG TORCH_INDEX=https://download.pytorch.org/whl/cpu
+
+# The dependencies are large: give them a layer that a change to the code leaves alone.
+COPY pyproject.toml constraints.txt ./
 RUN python -c "import tomllib; print(*tomllib.load(open('pyproject.toml', 'rb'))['project']['dependencies'], sep='\n')" > requirements.txt \
-    && pip install -r requirements.txt
+    && pip install --constraint constraints.txt --no-deps --index-url "$TORCH_INDEX" torch torchvision \
+    && pip install --constraint constraints.txt --requirement requirements.txt
 
 COPY README.md ./
 COPY migrations migrations

@@ -1,7 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test lint
+PIP_INSTALL := $(BIN)/python -m pip install --constraint constraints.txt
+
+.PHONY: install demo test test-gpu lint lock
 
 install: .venv/installed
 
@@ -11,20 +13,31 @@ demo: .venv/installed
 test: .venv/installed-dev
 	$(BIN)/python -m pytest
 
+test-gpu: .venv/installed-dev
+	$(BIN)/python -m benchmarks.gpu
+
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# Keeps the versions that still fit pyproject.toml. `make lock UPGRADE=--upgrade` takes the newest.
+lock: | $(BIN)/python
+	$(BIN)/python -m pip install --quiet uv
+	$(BIN)/uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-annotate \
+		--custom-compile-command 'make lock' --output-file constraints.txt $(UPGRADE)
+
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("adaptd needs Python 3.11 or later: try make PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv || { rm -f $@; exit 1; }
 
-.venv/installed: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --editable '.[demo]'
+.venv/installed: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/python scripts/install_torch.py
+	$(PIP_INSTALL) --editable '.[demo]'
 	@touch $@
 
-.venv/installed-dev: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --editable '.[dev]'
+.venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/python scripts/install_torch.py
+	$(PIP_INSTALL) --editable '.[dev]'
 	@touch $@ .venv/installed

@@ -2,6 +2,12 @@
 #   docker compose -f docker-compose.yml -f compose.gpu.yaml up
 # For each further GPU, add another worker service with that GPU's id.
 x-gpu: &gpu
+  build:
+    args:
+      TORCH_INDEX: https://pypi.org/simple
+  environment:
+    # With `auto`, a GPU that cannot be used would mean the CPU. This stops the worker instead.
+    ADAPTD_DEVICE: ${ADAPTD_DEVICE:-cuda}
   deploy:
     resources:
       reservations:
@@ -10,6 +16,11 @@ x-gpu: &gpu
             device_ids: ["0"]
             capabilities: [gpu]
 
+# Names of their own, or compose would start the CPU images that it built earlier.
 services:
-  api: *gpu
-  worker: *gpu
+  api:
+    <<: *gpu
+    image: adaptd-api-cuda
+  worker:
+    <<: *gpu
+    image: adaptd-worker-cuda

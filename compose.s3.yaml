@@ -3,10 +3,10 @@
 # Choose it before the first upload: files already in the `data` volume are not moved.
 x-s3-client: &s3-client
   environment:
-    ADAPTD_STORAGE_URL: s3://adaptd
-    ADAPTD_S3_ENDPOINT: http://s3:8333
-    ADAPTD_S3_ACCESS_KEY_ID: &key-id ${S3_ACCESS_KEY_ID:-adaptd}
-    ADAPTD_S3_SECRET_ACCESS_KEY: &secret ${S3_SECRET_ACCESS_KEY:-adaptd-s3-secret}
+    ADAPTD_STORAGE_URL: ${ADAPTD_STORAGE_URL:-s3://adaptd}
+    ADAPTD_S3_ENDPOINT: ${ADAPTD_S3_ENDPOINT:-http://s3:8333}
+    ADAPTD_S3_ACCESS_KEY_ID: &key-id ${ADAPTD_S3_ACCESS_KEY_ID:-${S3_ACCESS_KEY_ID:-adaptd}}
+    ADAPTD_S3_SECRET_ACCESS_KEY: &secret ${ADAPTD_S3_SECRET_ACCESS_KEY:-${S3_SECRET_ACCESS_KEY:-adaptd-s3-secret}}
   depends_on:
     s3:
       condition: service_healthy

@@ -21,25 +21,38 @@ x-adaptd: &adaptd
     redis:
       condition: service_healthy
 
+# These win over `env_file`, so each is only a default.
 x-environment: &environment
-  ADAPTD_DATABASE_URL: postgresql+psycopg://adaptd:${POSTGRES_PASSWORD:-adaptd}@postgres:5432/adaptd
-  ADAPTD_BROKER_URL: redis://redis:6379/0
-  ADAPTD_STORAGE_URL: file:///data/objects
-  ADAPTD_DATA_DIR: /data
-  ADAPTD_CACHE_DIR: /cache/adaptd
+  ADAPTD_DATABASE_URL: ${ADAPTD_DATABASE_URL:-postgresql://adaptd@postgres:5432/adaptd}
+  # Outside the URL, a password needs no escaping.
+  PGPASSWORD: &postgres-password ${POSTGRES_PASSWORD:-adaptd}
+  ADAPTD_BROKER_URL: ${ADAPTD_BROKER_URL:-redis://redis:6379/0}
+  ADAPTD_STORAGE_URL: ${ADAPTD_STORAGE_URL:-file:///data/objects}
 
 services:
   api:
     <<: *adaptd
+    # Inside its container the API must bind 0.0.0.0. That needs no key for as long as the port is
+    # published on loopback only.
+    entrypoint:
+      - sh
+      - -c
+      - |
+        case "$${ADAPTD_HOST:-127.0.0.1}" in
+          127.* | ::1) export ADAPTD_ALLOW_OPEN_BIND=true ;;
+        esac
+        exec "$$@"
+      - entrypoint
     command: ["adaptd", "api", "--host", "0.0.0.0", "--port", "8000"]
     environment:
       <<: *environment
-      # Inside its container the API must bind 0.0.0.0; the port is published on loopback only.
-      ADAPTD_ALLOW_OPEN_BIND: "true"
       # No value: taken from the shell or from .env when it is set there.
       ADAPTD_API_KEY:
+      ADAPTD_HOST:
     ports:
-      - 127.0.0.1:8000:8000
+      - host_ip: ${ADAPTD_HOST:-127.0.0.1}
+        published: ${ADAPTD_PORT:-8000}
+        target: 8000
     healthcheck:
       test:
         - CMD
@@ -55,7 +68,7 @@ services:
     command: ["adaptd", "worker"]
     environment:
       <<: *environment
-      ADAPTD_HEARTBEAT_FILE: /tmp/adaptd-heartbeat
+      ADAPTD_HEARTBEAT_FILE: ${ADAPTD_HEARTBEAT_FILE:-/tmp/adaptd-heartbeat}
     shm_size: 2gb
     healthcheck:
       test: ["CMD-SHELL", 'find "$$ADAPTD_HEARTBEAT_FILE" -mmin -1 | grep -q .']
@@ -68,7 +81,7 @@ services:
     restart: unless-stopped
     environment:
       POSTGRES_USER: adaptd
-      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:-adaptd}
+      POSTGRES_PASSWORD: *postgres-password
       POSTGRES_DB: adaptd
     volumes:
       - postgres:/var/lib/postgresql
