@@ -88,6 +88,7 @@ def test_a_stalled_body_gets_408_and_loses_its_connection(tmp_path):
             ("/datasets", FORM, PART),
             ("/jobs", FORM, PART, 1000),
             ("/jobs", "application/json", "{", 1000),
+            ("/aliases/a/rollback", "application/json", "{", 1000),  # FastAPI reads this one
         ]:
             with stall(stack.url, *request) as connection, connection.makefile("rb") as stream:
                 answer = stream.read()

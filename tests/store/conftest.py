@@ -1,10 +1,11 @@
 import io
+from datetime import UTC, datetime
 
 import pytest
 
 from adaptd.config.settings import Settings
 from adaptd.datasets.ingest import Columns, Upload
-from adaptd.store import datasets, jobs
+from adaptd.store import datasets, jobs, tables
 from adaptd.store.backends import Store
 from tests.harness import samples
 from tests.harness.servers import fresh_database
@@ -36,6 +37,19 @@ def dataset_id(store):
 @pytest.fixture
 def submit(store, dataset_id):
     return lambda: jobs.submit(store, {}, [dataset_id], None).id
+
+
+@pytest.fixture
+def add_model(store):
+    """Adds a model that has no bundle, and returns its id."""
+
+    def add(model_id, labels=("food", "sport"), modality="text"):
+        row = {"id": model_id, "modality": modality, "labels": labels, "backbone": "tiny"}
+        with store.database.write() as connection:
+            connection.execute(tables.models.insert().values(created_at=datetime.now(UTC), **row))
+        return model_id
+
+    return add
 
 
 @pytest.fixture

@@ -94,6 +94,16 @@ def test_labels_last_as_long_as_their_dataset_or_a_job_on_it(store, dataset_id, 
     assert store.database.count(tables.labels) == 0
 
 
+def test_labels_go_with_a_dataset_that_no_job_measures(store, dataset_id):
+    target = upload(store)
+    give(store, target, {0: "food"})
+    give(store, dataset_id, {1: "sport"})
+    datasets.delete(store, target)
+    assert [row["dataset_id"] for row in store.database.rows(tables.labels.select())] == [
+        dataset_id
+    ]
+
+
 def test_the_first_versions_predictions_gain_the_new_columns(store, dataset_id, files):
     job = finish(store, queue(store, dataset_id, upload(store)), files)
     row = results.predictions(store, job).to_pylist()[0]

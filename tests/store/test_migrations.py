@@ -27,8 +27,8 @@ def test_the_migrations_give_the_declared_tables(store):
 
 def test_processes_that_start_together_migrate_once(settings):
     code = (
-        "from adaptd.settings import Settings; from adaptd.store.backends import Store; "
-        "print(flush=True); input(); Store(Settings())"
+        "from adaptd.config.settings import Settings; "
+        "from adaptd.store.backends import Store; print(flush=True); input(); Store(Settings())"
     )
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     processes = [
@@ -80,6 +80,9 @@ def test_the_first_versions_database_still_opens(settings):
     assert events.after(store, done.id, 0, 100)[-1].status == "succeeded"
     assert models.get(store, done.model_id).labels == ["food", "sport"]
     assert aliases.get(store, "live").model == done.model_id
+    (first,) = aliases.history(store, "live", 10, None).items
+    assert (first.action, first.model, first.previous) == ("set", done.model_id, None)
+    assert done.hardware is None
     assert (waiting.name, done.name) == (None, "topics")
     assert DatasetLabels(store, done.target_id).given() == {0: "food"}
     assert store.database.count(tables.holds) == 2

@@ -7,9 +7,10 @@ from importlib.metadata import version
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
-from adaptd.api import datasets, jobs, labels, models, predict, problems, results, system
+from adaptd.api import aliases, datasets, jobs, labels, models, predict, problems, results, system
 from adaptd.api.guard import Guard
 from adaptd.api.serving import Serving
+from adaptd.api.webhooks import sending_webhooks
 from adaptd.store.backends import Store
 from adaptd.store.sweeper import sweeping
 from adaptd.web import routes as web
@@ -18,7 +19,7 @@ from adaptd.web import routes as web
 def create_app(store: Store) -> FastAPI:
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        with sweeping(store), closing(Serving(store)) as app.state.serving:
+        with sweeping(store), sending_webhooks(store), closing(Serving(store)) as app.state.serving:
             yield
 
     app = FastAPIOffline(
@@ -36,7 +37,7 @@ def create_app(store: Store) -> FastAPI:
     app.add_middleware(Guard, settings=store.settings)
     problems.install(app)
     # Routes are tried in order, so the busiest comes first.
-    for resource in (predict, jobs, results, labels, datasets, models, system):
+    for resource in (predict, jobs, results, labels, datasets, models, aliases, system):
         app.include_router(resource.router)
     web.mount(app)
     return app

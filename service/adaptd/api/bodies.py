@@ -1,41 +1,21 @@
 """For routes that read their own body: validates it, and describes it to OpenAPI."""
 
-import asyncio
 import json
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import Sequence
 from typing import Any, TypeVar
 
 from fastapi import Request
 from pydantic import BaseModel, ValidationError
-from starlette.exceptions import HTTPException
 
 from adaptd.api.problems import invalid_fields
-from adaptd.config.limits import describe_limit
 from adaptd.errors import InvalidInput
 
 Body = TypeVar("Body", bound=BaseModel)
 
 
-async def body_chunks(request: Request) -> AsyncIterator[bytes]:
-    """The body as it arrives. A caller that falls silent gets 408, and loses its connection."""
-    seconds = request.app.state.store.settings.max_stall_seconds
-    chunks = request.stream()
-    while True:
-        try:
-            async with asyncio.timeout(seconds):
-                chunk = await anext(chunks)
-        except StopAsyncIteration:
-            return
-        except TimeoutError:
-            limit = describe_limit("max_stall_seconds", seconds)
-            detail = f"The request's body stopped arriving for too many seconds. {limit}"
-            raise HTTPException(408, detail, {"Connection": "close"}) from None
-        yield chunk
-
-
 async def read_json(request: Request, kind: type[Body]) -> Body:
     """Whatever its declared type, so that a plain `curl -d` works."""
-    body = b"".join([chunk async for chunk in body_chunks(request)])
+    body = b"".join([chunk async for chunk in request.stream()])
     return validate(kind, parse_json(body, "The body"))
 
 

@@ -19,7 +19,6 @@ from fastapi.concurrency import run_in_threadpool
 from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import MultipartParser, parse_options_header
 
-from adaptd.api.bodies import body_chunks
 from adaptd.api.guard import is_form
 from adaptd.datasets.ingest import Upload
 from adaptd.errors import Busy, InvalidInput
@@ -63,7 +62,7 @@ class Form:
 async def form_on_disk(request: Request, store: Store) -> AsyncIterator[Form]:
     with _spool(request, store) as spool:
         reader = _Reader(request, spool, store, "max_archive_members")
-        async for chunk in body_chunks(request):
+        async for chunk in request.stream():
             await run_in_threadpool(reader.feed, chunk)
         form = reader.finish()
         async with _working_turns:
@@ -72,7 +71,7 @@ async def form_on_disk(request: Request, store: Store) -> AsyncIterator[Form]:
 
 async def form_in_memory(request: Request, store: Store) -> Form:
     reader = _Reader(request, io.BytesIO(), store, "max_predict_items")
-    async for chunk in body_chunks(request):
+    async for chunk in request.stream():
         reader.feed(chunk)
     return reader.finish()
 

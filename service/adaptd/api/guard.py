@@ -1,5 +1,6 @@
-"""Decides from a request's headers alone whether its body may be read, and how much of it."""
+"""Decides from a request's headers alone whether its body may be read, how much and how slowly."""
 
+import asyncio
 import hmac
 import re
 from typing import Any
@@ -47,7 +48,7 @@ class Guard:
             return await too_large(scope, receive, send)
         if b"transfer-encoding" in headers:  # otherwise the server holds it to its declared length
             receive = _limited(receive, setting, limit)
-        return await self._app(scope, receive, send)
+        return await self._app(scope, _timed(receive, self._settings.max_stall_seconds), send)
 
 
 def is_form(content_type: str) -> bool:
@@ -96,6 +97,27 @@ def _limited(receive: Receive, setting: str, limit: int) -> Receive:
         return message
 
     return counting
+
+
+def _timed(receive: Receive, seconds: float) -> Receive:
+    """A caller that falls silent gets 408, and loses its connection."""
+    is_arriving = True
+
+    async def timing() -> Message:
+        nonlocal is_arriving
+        if not is_arriving:  # a streamed answer listens for its caller to leave
+            return await receive()
+        try:
+            async with asyncio.timeout(seconds):
+                message = await receive()
+        except TimeoutError:
+            limit = describe_limit("max_stall_seconds", seconds)
+            detail = f"The request's body stopped arriving for too many seconds. {limit}"
+            raise HTTPException(408, detail, {"Connection": "close"}) from None
+        is_arriving = message.get("more_body", False)
+        return message
+
+    return timing
 
 
 def _too_large(setting: str, limit: int) -> str:

@@ -1,4 +1,4 @@
-"""Models, their aliases, and moving them between services."""
+"""Models, and moving them between services."""
 
 import os
 import re
@@ -19,8 +19,8 @@ from adaptd.api.forms import form_on_disk
 from adaptd.catalog.hub import check_allowed
 from adaptd.errors import InvalidInput
 from adaptd.schemas.common import Page, Strict
-from adaptd.schemas.models import Alias, AliasRequest, Model
-from adaptd.store import aliases, models, names
+from adaptd.schemas.models import Model
+from adaptd.store import models, names
 from adaptd.store.backends import Store
 
 log = structlog.get_logger(__name__)
@@ -87,27 +87,6 @@ async def export_model(
         "Content-Length": str(os.fstat(archive.fileno()).st_size),
     }
     return StreamingResponse(_chunks(archive), media_type="application/zip", headers=headers)
-
-
-@router.get("/aliases")
-def list_aliases(store: TheStore, limit: Limit = 100, cursor: Cursor = None) -> Page[Alias]:
-    return aliases.page(store, limit, cursor)
-
-
-@router.put("/aliases/{name}")
-def put_alias(store: TheStore, name: str, body: AliasRequest) -> Alias:
-    """Every `/predict` that starts after the answer uses the new model, on any API process."""
-    return aliases.put(store, name, body.model)
-
-
-@router.get("/aliases/{name}")
-def get_alias(store: TheStore, name: str) -> Alias:
-    return aliases.get(store, name)
-
-
-@router.delete("/aliases/{name}", status_code=204)
-def delete_alias(store: TheStore, name: str) -> None:
-    aliases.delete(store, name)
 
 
 def _export(store: Store, model_id: str, format: Format) -> BinaryIO:

@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 
 import click
 
-from adaptd.cli import backup, jobs, labels, models, run, servers, stored
+from adaptd.cli import backup, jobs, labels, models, run, servers, shipping, stored
 from adaptd.cli.connection import JSON_MODE
 from adaptd.errors import AdaptdError
 
@@ -55,7 +55,7 @@ def main() -> None:
     """
 
 
-for module in (run, jobs, labels, models, stored, servers, backup):
+for module in (run, jobs, labels, models, shipping, stored, servers, backup):
     for command in vars(module).values():
         if isinstance(command, click.Command):
             main.add_command(command)

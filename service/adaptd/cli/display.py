@@ -27,6 +27,7 @@ def visible(text: str) -> str:
 def in_option_names(message: str) -> str:
     """The service names a request's fields, which are options here."""
     message = message.replace("list it in new_classes", "name it with --new-class")
+    message = message.replace("anyway, set force", "anyway, add --force")
     return _FIELDS.sub(lambda field: f"--{field[0].replace('_', '-')}", message)
 
 

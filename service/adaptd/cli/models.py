@@ -18,11 +18,13 @@ from adaptd.cli.files import (
 from adaptd.cli.jobs import PREDICTION_FIELDS, include_option, show_predictions
 from adaptd.cli.run import discard, follow_own_job
 from adaptd.datasets.kinds import Kind, kind_of_name
+from adaptd.errors import AdaptdError
 
 if TYPE_CHECKING:
     from adaptd.cli.display import Display
     from adaptd.client import Client
     from adaptd.client.client import Extra
+    from adaptd.schemas.jobs import Job
 
 
 @click.command()
@@ -62,7 +64,7 @@ def predict(
                 if not keep:
                     undo.callback(discard, client, data)
             job = follow_own_job(client, display, client.predict_dataset(model_id, data))
-            show_predictions(client, display, job.id, out, exact, include)
+            _show_bulk(client, display, job, out, exact, include)
         return
     if include or keep or any(isinstance(path, str) for path in paths):
         raise click.UsageError("--include, --keep and a dataset's id are for one dataset alone.")
@@ -78,6 +80,28 @@ def predict(
         display.result({"out": out}, f"Predictions: {out}")
     else:
         display.table(predictions, *PREDICTION_FIELDS)
+
+
+def _show_bulk(
+    client: "Client",
+    display: "Display",
+    job: "Job",
+    out: Path | None,
+    exact: bool,
+    include: "tuple[Extra, ...]",
+) -> None:
+    """The assessment goes to standard error, which leaves standard output to the predictions."""
+    from adaptd.cli.verdict import describe_batch
+
+    show_predictions(client, display, job.id, out, exact, include)
+    try:
+        lines = describe_batch(client.report(job.id))
+    except AdaptdError as error:
+        if error.code != "no_report":
+            raise
+        lines = [error.detail]
+    for line in [*lines, f"Job: {job.id}"]:
+        display.note(line)
 
 
 def _is_image(path: Path | str) -> bool:
@@ -108,13 +132,3 @@ def import_bundle(client: "Client", display: "Display", bundle: Path) -> None:
     with display.transfer(f"Uploading {bundle}") as on_progress:
         model = client.import_model(bundle, on_progress)
     display.result(model, f"Model: {model.id}")
-
-
-@click.command()
-@click.argument("name")
-@click.argument("model")
-@with_client()
-def alias(client: "Client", display: "Display", name: str, model: str) -> None:
-    """Point the stable NAME at MODEL."""
-    alias = client.set_alias(name, model)
-    display.result(alias, f"{alias.name} is {alias.model}")

@@ -51,15 +51,17 @@ def aliases(client: "Client", display: "Display") -> None:
 @click.command()
 @click.argument("kind", type=click.Choice(["dataset", "job", "model", "alias"]))
 @click.argument("name_or_id", metavar="ID")
+@click.option("--expected", metavar="ID", help="Keep an alias unless it names this model now.")
 @with_client()
 def delete(
     client: "Client",
     display: "Display",
     kind: Literal["dataset", "job", "model", "alias"],
     name_or_id: str,
+    expected: str | None,
 ) -> None:
     """Delete a dataset, job, model or alias."""
-    client.delete(kind, name_or_id)
+    client.delete(kind, name_or_id, expected=expected)
     display.result({"deleted": name_or_id}, f"Deleted {kind} {name_or_id}")
 
 

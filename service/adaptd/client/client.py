@@ -33,10 +33,11 @@ from adaptd.schemas.labels import (
     LearningCurve,
     Purpose,
 )
-from adaptd.schemas.models import Alias, Model
+from adaptd.schemas.models import Alias, AliasMove, Model
 from adaptd.schemas.predictions import Prediction, PredictionRow
 from adaptd.schemas.predictions_csv import GUARDED_HEADER
 from adaptd.schemas.report import Report
+from adaptd.schemas.traffic import Period, Traffic
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 POLL_SECONDS = 0.25
@@ -265,6 +266,11 @@ class Client:
         path = _path("models", model, "predictions")
         return self._call(Job, "POST", path, json={"dataset": dataset_id})
 
+    def traffic(self, model: str, period: Period = "hour", limit: int = 100) -> Traffic:
+        """What the model has answered on `/predict`: lately, and in its last `limit` periods."""
+        params = {"period": period, "limit": limit}
+        return self._call(Traffic, "GET", _path("models", model, "traffic"), params=params)
+
     def export(
         self, model: str, destination: StrPath, format: Literal["bundle", "onnx"] = "bundle"
     ) -> None:
@@ -277,11 +283,34 @@ class Client:
     def aliases(self) -> Iterator[Alias]:
         return self._list(Alias, "/aliases", limit=PAGE_SIZE)
 
-    def set_alias(self, name: str, model_id: str) -> Alias:
-        return self._call(Alias, "PUT", _path("aliases", name), json={"model": model_id})
+    def set_alias(
+        self, name: str, model_id: str, *, force: bool = False, expected: str | None = None
+    ) -> Alias:
+        """`force` allows another modality or fewer classes. `expected` is its model's id now."""
+        request = {"model": model_id, "force": force, "expected": expected}
+        return self._call(Alias, "PUT", _path("aliases", name), json=request)
 
-    def delete(self, kind: Literal["dataset", "job", "model", "alias"], name_or_id: str) -> None:
-        with self._send("DELETE", _path("aliases" if kind == "alias" else f"{kind}s", name_or_id)):
+    def rollback(self, name: str, *, force: bool = False, expected: str | None = None) -> Alias:
+        """Points the alias at the model before. Each call goes one further back."""
+        request = {"force": force, "expected": expected}
+        return self._call(Alias, "POST", _path("aliases", name, "rollback"), json=request)
+
+    def alias_history(self, name: str) -> Iterator[AliasMove]:
+        """Newest first."""
+        return self._list(AliasMove, _path("aliases", name, "history"), limit=PAGE_SIZE)
+
+    def delete(
+        self,
+        kind: Literal["dataset", "job", "model", "alias"],
+        name_or_id: str,
+        *,
+        expected: str | None = None,
+    ) -> None:
+        """With `expected`, an alias is deleted only if it names that model."""
+        if expected is not None and kind != "alias":
+            raise InvalidInput("expected: only an alias can be deleted on a condition.")
+        path = _path("aliases" if kind == "alias" else f"{kind}s", name_or_id)
+        with self._send("DELETE", path, params={} if expected is None else {"expected": expected}):
             pass
 
     def _predict(

@@ -45,5 +45,5 @@ class DatasetLimits(PixelLimit):
         return LimitExceeded(f"{problem}. {describe_limit(setting, getattr(self, setting))}")
 
 
-def describe_limit(setting: str, value: int) -> str:
+def describe_limit(setting: str, value: float) -> str:
     return f"The limit is {value:,} (ADAPTD_{setting.upper()})."

@@ -39,7 +39,12 @@ def configure_logging(settings: Settings) -> None:
         else structlog.processors.JSONRenderer(ensure_ascii=False)
     )
     formatter = _RedactingFormatter(processor=renderer, foreign_pre_chain=context)
-    secrets = (settings.api_key, settings.s3_secret_access_key)
+    secrets = (
+        settings.api_key,
+        settings.s3_secret_access_key,
+        settings.webhook_url,
+        settings.webhook_secret,
+    )
     formatter.secrets = tuple(secret.get_secret_value() for secret in secrets if secret)
     handler = logging.StreamHandler()
     handler.setFormatter(formatter)

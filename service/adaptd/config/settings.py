@@ -1,16 +1,28 @@
 """Everything an operator can set, as ADAPTD_* environment variables."""
 
+import base64
 import json
 from pathlib import Path
 from typing import Literal
 
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, SecretStr, field_validator
+from pydantic import (
+    Field,
+    HttpUrl,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    SecretStr,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+)
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from adaptd.config.limits import GIB, MIB, DatasetLimits
 from adaptd.config.runtime import RuntimeSettings, ServingSettings
 
 PREFIX = "ADAPTD_"
+_MIN_SECRET_BYTES = 24  # as Standard Webhooks asks
 
 
 class Settings(BaseSettings, DatasetLimits, ServingSettings):
@@ -75,6 +87,18 @@ class Settings(BaseSettings, DatasetLimits, ServingSettings):
         default=5_000, description="Items in a small job; with 0 a worker runs one job at a time"
     )
 
+    monitor_traffic: bool = Field(default=True, description="Count what `/predict` answers")
+    traffic_days: PositiveInt = Field(default=90, description="How long those counts are kept")
+    webhook_url: SecretStr | None = Field(
+        default=None, description="Gets a call when a job ends or drift turns moderate"
+    )
+    webhook_secret: SecretStr | None = Field(
+        default=None, validate_default=True, description="`whsec_` and base64; signs those calls"
+    )
+    webhook_retry_seconds: PositiveFloat = Field(
+        default=5, description="The wait after a first failed call; each next is four times as long"
+    )
+
     lease_seconds: PositiveFloat = Field(
         default=30, description="Silence after which a worker's job goes to another"
     )
@@ -100,6 +124,24 @@ class Settings(BaseSettings, DatasetLimits, ServingSettings):
     def _absolute(cls, folder: Path | None) -> Path | None:
         return folder and folder.expanduser().resolve()
 
+    @field_validator("webhook_url")
+    @classmethod
+    def _is_http(cls, url: SecretStr | None) -> SecretStr | None:
+        try:
+            return url and SecretStr(str(HttpUrl(url.get_secret_value())))
+        except ValidationError:
+            raise ValueError("it must be an http:// or https:// URL") from None
+
+    @field_validator("webhook_secret")
+    @classmethod
+    def _can_sign(cls, secret: SecretStr | None, info: ValidationInfo) -> SecretStr | None:
+        if (secret or info.data.get("webhook_url")) and _key_bytes(secret) < _MIN_SECRET_BYTES:
+            raise ValueError(
+                f"a webhook needs a secret of at least {_MIN_SECRET_BYTES} bytes in base64. Make "
+                "one with: echo whsec_$(openssl rand -base64 32)"
+            )
+        return secret
+
     @property
     def cache(self) -> Path:
         return self.cache_dir or self.data_dir / "cache"
@@ -120,6 +162,14 @@ class Settings(BaseSettings, DatasetLimits, ServingSettings):
 
 def http_url(host: str, port: int) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def _key_bytes(secret: SecretStr | None) -> int:
+    encoded = secret.get_secret_value().removeprefix("whsec_") if secret else ""
+    try:
+        return len(base64.b64decode(encoded, validate=True))
+    except ValueError:
+        return 0
 
 
 def _as_variable(value: object) -> str:

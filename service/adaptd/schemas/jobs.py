@@ -20,6 +20,11 @@ class JobProgress(BaseModel):
     eta_seconds: float | None
 
 
+class JobHardware(BaseModel):
+    device: str
+    precision: str
+
+
 class Job(BaseModel):
     id: str
     name: str | None = None
@@ -37,6 +42,7 @@ class Job(BaseModel):
     created_at: datetime
     started_at: datetime | None
     finished_at: datetime | None
+    hardware: JobHardware | None = Field(default=None, description="Once it has succeeded")
 
     @property
     def target_id(self) -> str:

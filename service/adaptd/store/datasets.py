@@ -13,7 +13,7 @@ from adaptd.datasets.text import single_line
 from adaptd.errors import Conflict
 from adaptd.schemas.common import Page
 from adaptd.schemas.datasets import Dataset
-from adaptd.store import garbage
+from adaptd.store import garbage, labels
 from adaptd.store.backends import Store
 from adaptd.store.database import Row, new_id
 from adaptd.store.erasure import erase_deleted
@@ -62,6 +62,7 @@ def delete(store: Store, dataset_id: str) -> None:
     try:
         with store.database.write() as connection:
             connection.execute(datasets.delete().where(datasets.c.id == dataset_id))
+            labels.forget_unreachable(connection)
             garbage.discard(connection, dataset_prefix(dataset_id))
     except IntegrityError:
         raise Conflict(

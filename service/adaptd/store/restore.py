@@ -46,6 +46,7 @@ def restore(settings: Settings, folder: Path, *, replace: bool) -> set[str]:
         with saved.write() as connection:
             connection.execute(tables.workers.delete())
             connection.execute(tables.garbage.delete())
+            connection.execute(tables.outbox.delete())  # old news, and most likely sent since
             for prefix in strays:
                 garbage.discard(connection, prefix)
         _take_over(saved, live)

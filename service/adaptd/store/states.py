@@ -15,9 +15,11 @@ import structlog
 from sqlalchemy import ColumnElement, Connection, func, literal, select
 
 from adaptd.schemas.common import Notice
-from adaptd.schemas.jobs import LIVE, JobProgress, Status
+from adaptd.schemas.jobs import LIVE, JobHardware, JobProgress, Status
 from adaptd.schemas.models import Model
-from adaptd.store import events, garbage, models
+from adaptd.schemas.report import Drift
+from adaptd.schemas.traffic import ALARMING
+from adaptd.store import events, garbage, models, outbox
 from adaptd.store.backends import Store
 from adaptd.store.database import Row
 from adaptd.store.tables import UtcTime, holds, jobs
@@ -87,29 +89,39 @@ def renew(
                 connection.execute(update.values(warnings=warnings))
 
 
-def succeed(store: Store, attempt: Attempt, request: dict[str, Any], model: Model | None) -> None:
+def succeed(
+    store: Store,
+    attempt: Attempt,
+    request: dict[str, Any],
+    model: Model | None,
+    hardware: JobHardware | None = None,
+    drift: Drift | None = None,
+) -> None:
     """Publishes the attempt's staged results and model together with the final state."""
-    values = {"request": request, "fraction": 1} | ({"model_id": model.id} if model else {})
+    values = {"request": request, "fraction": 1, "hardware": hardware and hardware.model_dump()}
+    values |= {"model_id": model.id} if model else {}
     with store.database.write() as connection:
-        if not _finish(connection, attempt.is_current, "succeeded", **values):
+        if not _finish(store, connection, attempt.is_current, "succeeded", **values):
             raise Superseded
         garbage.keep(connection, attempt.results_prefix)
         if model:
             # The job may have been renamed while it ran.
             name = connection.scalar(select(jobs.c.name).filter_by(id=attempt.job_id))
             models.publish(connection, model.model_copy(update={"name": name}))
+        if drift and drift.level in ALARMING:
+            outbox.add_drift(store, connection, request["model"], drift, attempt.job_id)
 
 
 def fail(store: Store, attempt: Attempt, error: Notice) -> None:
     with store.database.write() as connection:
-        if not _finish(connection, attempt.is_current, "failed", error=error.model_dump()):
+        if not _finish(store, connection, attempt.is_current, "failed", error=error.model_dump()):
             raise Superseded
 
 
 def cancel(store: Store, job_id: str) -> None:
     """A job that has ended stays as it is."""
     with store.database.write() as connection:
-        _finish(connection, (jobs.c.id == job_id) & jobs.c.status.in_(LIVE), "cancelled")
+        _finish(store, connection, (jobs.c.id == job_id) & jobs.c.status.in_(LIVE), "cancelled")
 
 
 def hand_back(store: Store, attempt: Attempt) -> None:
@@ -146,7 +158,7 @@ def _crash(store: Store, condition: ColumnElement[bool], cause: str) -> None:
         if row.crashes >= MAX_CRASHES:
             message = f"The job was interrupted {row.crashes} times, the last because {cause}."
             error = {"code": "crashed", "message": message}
-            _finish(connection, jobs.c.id == row.id, "failed", error=error)
+            _finish(store, connection, jobs.c.id == row.id, "failed", error=error)
             return
         message = f"The job will start again, because {cause}."
         events.append(
@@ -157,7 +169,11 @@ def _crash(store: Store, condition: ColumnElement[bool], cause: str) -> None:
 
 
 def _finish(
-    connection: Connection, condition: ColumnElement[bool], status: Status, **values: Any
+    store: Store,
+    connection: Connection,
+    condition: ColumnElement[bool],
+    status: Status,
+    **values: Any,
 ) -> bool:
     now = datetime.now(UTC)
     row = _move(connection, condition, status, finished_at=now, **values)
@@ -168,6 +184,8 @@ def _finish(
         seconds = (now - row["started_at"]).total_seconds()
         connection.execute(jobs.update().where(jobs.c.id == row["id"]).values(run_seconds=seconds))
         garbage.discard(connection, checkpoint_prefix(row["id"]))
+    facts = {name: row[name] for name in ("name", "kind", "status", "model_id", "error")}
+    outbox.add(store, connection, f"job.{status}", {"job_id": row["id"]} | facts)
     return True
 
 

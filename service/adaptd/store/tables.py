@@ -70,6 +70,7 @@ models = Table(
     Column("backbone", Text, nullable=False),
     Column("method", Text),
     Column("created_at", UtcTime, nullable=False),
+    Column("drifted_at", Double),  # when its traffic last showed drift; null once that is over
 )
 
 aliases = Table(
@@ -78,6 +79,26 @@ aliases = Table(
     _seq(),
     Column("name", Text, nullable=False, unique=True),
     Column("model", ForeignKey("models.id"), nullable=False),
+)
+
+alias_moves = Table(
+    "alias_moves",
+    metadata,
+    _seq(),
+    Column("name", ForeignKey("aliases.name", ondelete="CASCADE"), nullable=False),
+    Column("action", Text, nullable=False),
+    Column("model", Text, nullable=False),  # no foreign key: the history outlives a model
+    Column("previous", Text),
+    Column("at", UtcTime, nullable=False),
+    Index("ix_alias_moves_name", "name", "seq"),
+)
+
+traffic = Table(
+    "traffic",
+    metadata,
+    Column("model_id", ForeignKey("models.id", ondelete="CASCADE"), primary_key=True),
+    Column("hour", Integer, primary_key=True),  # since 1970
+    Column("tally", JSON, nullable=False),
 )
 
 jobs = Table(
@@ -105,6 +126,7 @@ jobs = Table(
     Column("run_seconds", Double),
     Column("name", Text),
     Column("target_id", Text),  # no foreign key: a job outlives its target
+    Column("hardware", JSON(none_as_null=True)),
     Index("ix_jobs_status", "status", "seq"),
     Index("ix_jobs_target_id", "target_id"),
 )
@@ -152,4 +174,14 @@ garbage = Table(
     _seq(),
     Column("prefix", Text, nullable=False),
     Column("due", Double, nullable=False),
+)
+
+outbox = Table(
+    "outbox",
+    metadata,
+    _seq(),
+    Column("id", Text, nullable=False),
+    Column("body", Text, nullable=False),
+    Column("attempts", Integer, nullable=False, default=0),
+    Column("due", Double, nullable=False),  # by the database's clock
 )

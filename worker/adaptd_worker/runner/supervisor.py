@@ -13,7 +13,8 @@ from adaptd.catalog.request import JobRequest
 from adaptd.datasets.text import clean_text
 from adaptd.errors import NotFound
 from adaptd.schemas.common import Notice
-from adaptd.schemas.jobs import LIVE, Job
+from adaptd.schemas.jobs import LIVE, Job, JobHardware
+from adaptd.schemas.report import Drift, Report
 from adaptd.store import datasets, garbage, jobs, models, states, teaching
 from adaptd.store.backends import Store
 from adaptd.store.database import UNAVAILABLE
@@ -143,7 +144,8 @@ class Supervisor:
                 model = stack.enter_context(models.staged(store, bundle, job.id, self._retrying))
             stack.enter_context(garbage.staged(store, attempt.results_prefix, out, self._retrying))
             request = done.request or job.request
-            self._retrying(lambda: states.succeed(store, attempt, request, model))
+            hardware, drift = _hardware(out), _drift(out) if job.kind == "predict" else None
+            self._retrying(lambda: states.succeed(store, attempt, request, model, hardware, drift))
 
     def _conclude(self, ending: Done | Failed | Crashed | None) -> None:
         store, attempt = self._store, self._attempt
@@ -182,3 +184,13 @@ class Supervisor:
                 return
         with self._store.database.write() as connection:
             garbage.discard(connection, states.checkpoint_prefix(self._attempt.job_id))
+
+
+def _hardware(out: Path) -> JobHardware | None:
+    file = out / "hardware.json"
+    return JobHardware.model_validate_json(file.read_bytes()) if file.exists() else None
+
+
+def _drift(out: Path) -> Drift | None:
+    file = out / "report.json"
+    return Report.model_validate_json(file.read_bytes()).drift if file.exists() else None
