@@ -41,16 +41,16 @@ def encode(task: Task, settings: Settings) -> tuple[Features, list[int], list[st
             with write_upload(items, folder, labelled=True).open("rb") as file:
                 ingest([Upload(file.name, file)], folder, Columns(), settings)
         data, name = JobData.read([source], target), DEFAULT_IMAGE
-        if data.target_dataset.modality == "text":
-            name = default_text_backbone(data.source.items, data.target)
+        if data.target.dataset.modality == "text":
+            name = default_text_backbone(data.source.items, data.target.items)
         backbone = Backbone.fetch(name, settings)
         preprocessing = read_preprocessing(name, backbone.folder, backbone.family, InputOptions())
         cache = FeatureCache(settings.cache / "features", settings.feature_cache_bytes)
         encoder = Encoder(backbone, preprocessing, Hardware.set_up(settings))
-        row_of = {digest: row for row, digest in enumerate(data.target.digests)}
-        rows = [row_of[digest] for digest in data.target_dataset.digests]
+        row_of = {digest: row for row, digest in enumerate(data.target.items.digests)}
+        rows = [row_of[digest] for digest in data.target.dataset.digests]
         span = Span(lambda _: None, 0, 1)
-        domains = Domains.encode(data.source, data.target, encoder, cache, 0, span)
+        domains = Domains.encode(data.source, data.target.items, encoder, cache, 0, span)
         return domains.features, rows, read_labels(target)
 
 

@@ -1,16 +1,20 @@
 """Seeded pairs of domains whose target labels are known to the test alone."""
 
+from types import SimpleNamespace
+
 import torch
 import torch.nn.functional as F
 
 from adaptd.schemas.report import Duplicates
-from adaptd_worker.assessment.report import TargetItems, assess
-from adaptd_worker.assessment.verdict import CONTROL
+from adaptd_worker.assessment.answers import Answers, Target
+from adaptd_worker.assessment.baseline import Baseline
+from adaptd_worker.assessment.calibrated import Calibrated
+from adaptd_worker.assessment.report import assess
+from adaptd_worker.assessment.source import origin_of
 from adaptd_worker.auto.config import AutoConfig
 from adaptd_worker.auto.selection import fit_auto
 from adaptd_worker.features.pooled import Features
-from adaptd_worker.linear.control import fit_control
-from adaptd_worker.training.fitted import Fitted
+from adaptd_worker.features.second_view import SecondView
 
 CONFIG = AutoConfig()
 WIDTH = 32
@@ -43,15 +47,31 @@ def accuracy(fitted, rows, truth):
     return float((fitted.head(rows).logits.argmax(1) == truth).float().mean())
 
 
+def view_of(features, companion=None):
+    rows = (torch.arange(len(side)) for side in (features.source, features.target))
+    return SecondView(features, *rows, companion)
+
+
+def baseline_of(features, second=None):
+    """By default the second backbone sees just what the first does, and so agrees with it."""
+    return Baseline.establish(features, second or (lambda: view_of(features)), CONFIG, seed=0)
+
+
 def adapt(features, tune=None):
     """The control, and what `auto` selects."""
-    control = fit_control(features, CONFIG.control)
-    baseline = Fitted.linear(CONTROL, control.model, features)
-    return baseline, fit_auto(features, control, tune, CONFIG, seed=0)
+    baseline = baseline_of(features)
+    return baseline.fitted, fit_auto(baseline, tune)
 
 
-def report_on(baseline, selection):
-    rows = list(range(len(baseline.features.target)))
-    items = TargetItems([str(row) for row in rows], rows)
-    control = fit_control(baseline.features, CONFIG.control)
-    return assess(selection, baseline, control, items, Duplicates(), seed=0)
+def target_of(rows):
+    """A dataset whose positions hold these distinct items."""
+    names = [f"{row:010x}" for row in rows]
+    return Target.of(SimpleNamespace(ids=names, digests=names))
+
+
+def report_on(baseline, selection=None, rows=None):
+    selection = selection or fit_auto(baseline, None)
+    model = Calibrated.of(selection, baseline)
+    answers = Answers(target_of(rows or range(len(model.pooled))), model.classes, model.decided)
+    origin = origin_of(selection, baseline, seed=0)
+    return assess(answers, model.pooled, model.known_accuracy, origin, Duplicates())

@@ -19,7 +19,7 @@ def test_it_removes_errors_on_target_items_that_it_never_saw(mix):
         control, choice = adapt(world.task([60] * 6, MIXES[mix])[0])
         unseen = world.draw(world.moved, MIXES[mix])
         before, after = (1 - accuracy(model, *unseen) for model in (control, choice.fitted))
-        assert choice.verdict == "adapted"
+        assert choice.is_adapted
         assert after <= before + 0.01
         errors += torch.tensor([before, after])
     assert errors[1] < errors[0] / 2
@@ -43,8 +43,8 @@ def test_it_follows_a_changed_mix_of_overlapping_classes():
 def test_weak_evidence_keeps_the_control_and_says_why(world, source, target, why):
     features, _ = world.task(source, target)
     control, choice = adapt(features)
-    assert choice.verdict == "source_only"
-    assert why in choice.reason
+    assert not choice.is_adapted
+    assert why in " ".join(choice.findings)
     assert [each.method for each in choice.candidates if each.chosen] == ["source_only"]
     assert torch.equal(choice.fitted.target_logits, control.target_logits)
 
@@ -57,7 +57,7 @@ def test_telling_names_help_and_arbitrary_ones_change_nothing():
         adapt(replace(features, names=names))[1] for names in (None, telling, arbitrary)
     )
     assert torch.equal(unmoved.fitted.target_logits, without.fitted.target_logits)
-    assert "class names" in helped.reason
+    assert "class names" in " ".join(helped.findings)
     before, after = (accuracy(each.fitted, features.target, truth) for each in (without, helped))
     assert after > before + 0.1
 
@@ -65,7 +65,7 @@ def test_telling_names_help_and_arbitrary_ones_change_nothing():
 def test_a_target_past_the_sample_size_is_adapted_and_scored_whole():
     features, truth = World(0).task([1500] * 6, [1500] * 6)
     control, choice = adapt(features)
-    assert len(choice.judges.rows) < len(truth) == len(choice.fitted.target_labels)
+    assert len(choice.judges.blender.rows) < len(truth) == len(choice.fitted.target_labels)
     before, after = (accuracy(m, features.target, truth) for m in (control, choice.fitted))
     assert after > before
 
@@ -97,5 +97,5 @@ def test_tuned_features_are_kept_only_if_they_change_no_more_than_may_be_wrong()
     assert [each.method for each in better.candidates if each.chosen] == ["tuned_blocks"]
     assert (better.fitted.target_logits.argmax(1) == truth).all()
     assert [each.method for each in worse.candidates if each.chosen] == ["blend"]
-    assert "undone" in worse.reason
+    assert "undone" in worse.findings[-1]
     assert torch.equal(worse.fitted.target_logits, frozen.fitted.target_logits)

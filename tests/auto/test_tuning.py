@@ -43,7 +43,7 @@ def test_by_default_blocks_are_trained_only_on_enough_text(tmp_path, counts, fam
     source = store_rows(tmp_path / "source", topical(0, counts))
     target = store_rows(tmp_path / "target", topical(1, (20, 20)))
     data = JobData.read([source], target)
-    assert default_blocks(data.source, data.target, family, AutoConfig()) == blocks
+    assert default_blocks(data.source, data.target.items, family, AutoConfig()) == blocks
 
 
 def test_a_tuned_model_is_served_as_reported_and_trained_once_for_a_source(tmp_path):

@@ -18,7 +18,8 @@ from adaptd.datasets.ingest import Columns, Upload, ingest
 from adaptd.datasets.stored import StoredDataset
 from adaptd.schemas.report import Report
 from adaptd_worker.jobs.adapt import adapt
-from adaptd_worker.jobs.orders import TrainOrder
+from adaptd_worker.jobs.orders import Parent, PredictOrder, TrainOrder
+from adaptd_worker.jobs.predict import predict
 
 RESNET = "timm/resnet18.a1_in1k"
 VIT = "timm/vit_tiny_patch16_224.augreg_in21k_ft_in1k"
@@ -58,12 +59,12 @@ def topical(seed, counts):
     ]
 
 
-def store_stripes(folder, seed, brightness):
-    """Noisy stripes, six images each way."""
+def store_stripes(folder, seed, brightness, count=6):
+    """Noisy stripes, `count` images each way."""
     noise, archive = np.random.default_rng(seed), io.BytesIO()
     with zipfile.ZipFile(archive, "w") as zipped:
         for label, axis in (("across", 0), ("down", 1)):
-            for number in range(6):
+            for number in range(count):
                 stripes = (np.indices((48, 56))[axis] + number) // 6 % 2 * brightness
                 pixels = stripes[..., None] + noise.integers(0, 40, (48, 56, 3))
                 with zipped.open(f"{label}/{number}.png", "w") as file:
@@ -95,6 +96,9 @@ class Finished:
     def bundle(self):
         return self.out / "bundle"
 
+    def as_parent(self, *earlier_targets):
+        return Parent("parent", self.bundle, list(earlier_targets))
+
     @property
     def predictions(self):
         return pq.read_table(self.out / "predictions.parquet").to_pydict()
@@ -104,14 +108,39 @@ class Finished:
         return Report.model_validate_json((self.out / "report.json").read_bytes())
 
 
-def run_job(folder, source, target, *, options=None, cache=None, on_event=None, **fields):
+def run_job(
+    folder,
+    source,
+    target,
+    *,
+    options=None,
+    cache=None,
+    on_event=None,
+    taught=None,
+    parent=None,
+    **fields,
+):
     options, events = options or RuntimeSettings(), []
     request = JobRequest(source="source", target="target", **fields)
     check_request(request, StoredDataset(target).modality, options)
-    sources = source if isinstance(source, list) else [source]
+    sources = source if isinstance(source, list) else [source] if source else []
     out, checkpoint = folder / "out", folder / "checkpoint.safetensors"
     order = TrainOrder(
-        request, sources, target, out, checkpoint, cache or folder / "cache", options
+        request,
+        sources,
+        target,
+        out,
+        checkpoint,
+        cache or folder / "cache",
+        options,
+        taught or {},
+        parent,
     )
     resolved = adapt(order, on_event or events.append)
     return Finished(out, JobRequest(**resolved), events)
+
+
+def run_bulk(folder, job, dataset, cache=None):
+    order = PredictOrder(job.bundle, dataset, folder, cache or folder / "cache", RuntimeSettings())
+    predict(order, lambda event: None)
+    return Finished(folder, job.request, [])

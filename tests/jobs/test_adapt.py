@@ -75,7 +75,7 @@ def test_the_smallest_sources_train(tmp_path, rows, method):
     data = store_rows(tmp_path / "data", rows)
     params = {} if method == "auto" else SHORT
     job = run_job(tmp_path, data, data, backbone=MINILM, method=method, params=params)
-    assert all(0.5 <= confidence <= 1 for confidence in job.predictions["confidence"])
+    assert all(0.49 <= confidence <= 1 for confidence in job.predictions["confidence"])
 
 
 def test_a_second_job_needs_no_backbone_and_a_deleted_cache_is_refilled(

@@ -24,7 +24,7 @@ def exported(tmp_path, job, format):
     return tmp_path / "model.zip"
 
 
-@pytest.mark.parametrize("name", ["tuned_text", "image"])
+@pytest.mark.parametrize("name", ["tuned_text", "image", "refined_images"])
 def test_onnx_matches_when_fed_as_the_manual_says(trained, tmp_path, monkeypatch, name):
     job, target = trained[name]
     items, manual = contents(target)[3:8], {}
@@ -32,23 +32,31 @@ def test_onnx_matches_when_fed_as_the_manual_says(trained, tmp_path, monkeypatch
     monkeypatch.chdir(tmp_path)
     exec("".join(code_blocks("docs/models.md", "python", "ONNX")), manual)
 
-    if name == "image":
-        probabilities = manual["image_probabilities"](map(io.BytesIO, items))
+    if name != "tuned_text":
+        answers = manual["predict_images"](map(io.BytesIO, items))
     else:
         items.append(b"tennis " * 300 + b"soup " * 300)  # longer than the model reads
-        probabilities = manual["text_probabilities"](item.decode() for item in items)
+        answers = manual["predict_texts"](item.decode() for item in items)
         check_padding_is_ignored(manual["session"])
 
     expected = Classifier.load(job.bundle, FP32).predict(items)
     rows = [[each.probabilities[label] for label in manual["labels"]] for each in expected]
+    probabilities, label, confidence, unknown = answers
     np.testing.assert_allclose(probabilities, rows, atol=1e-3)
+    np.testing.assert_allclose(confidence, [each.confidence for each in expected], atol=1e-3)
+    assert [manual["labels"][at] for at in label] == [each.label for each in expected]
+    assert unknown.tolist() == [each.unknown for each in expected]
     assert b"site-packages" not in (tmp_path / "model.onnx").read_bytes()
 
 
 def check_padding_is_ignored(session):
     ids = np.array([[101, 11350, 102, 0, 0], [101, 1037, 5093, 2674, 102]])
-    [together] = session.run(None, {"input_ids": ids, "attention_mask": ids.clip(max=1)})
-    [alone] = session.run(None, {"input_ids": ids[:1, :3], "attention_mask": [[1, 1, 1]]})
+    [together] = session.run(
+        ["probabilities"], {"input_ids": ids, "attention_mask": ids.clip(max=1)}
+    )
+    [alone] = session.run(
+        ["probabilities"], {"input_ids": ids[:1, :3], "attention_mask": [[1, 1, 1]]}
+    )
     np.testing.assert_allclose(together[:1], alone, atol=1e-4)
 
 
@@ -95,9 +103,11 @@ def test_a_stored_bundle_of_format_1_still_predicts_the_same():
     predictions = Classifier.load(STORED, FP32).predict(list(expected))
     for prediction, probabilities in zip(predictions, expected.values(), strict=True):
         assert prediction.probabilities == pytest.approx(probabilities, abs=1e-3)
+        assert prediction.confidence == pytest.approx(max(probabilities.values()), abs=1e-3)
+        assert not prediction.unknown
 
 
 def test_a_newer_format_is_refused(tmp_path):
-    (tmp_path / "manifest.json").write_text('{"format_version": 2}')
+    (tmp_path / "manifest.json").write_text('{"format_version": 3}')
     with pytest.raises(UnsupportedFormat, match="Upgrade adaptd"):
         read_manifest(tmp_path)

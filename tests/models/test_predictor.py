@@ -31,7 +31,8 @@ def ask(trained, requests, **options):
 
 def test_mixed_concurrent_requests_each_get_the_jobs_own_answer(trained):
     requests, expected = [], []
-    for name, (job, target) in trained.items():
+    for name in sorted(trained.keys() - {"refined_images"}):  # whose job keeps the given labels
+        job, target = trained[name]
         items, table = contents(target), job.predictions
         rows = list(zip(table["label"], table["confidence"], strict=True))
         requests += [(name, items * 7), *((name, [item]) for item in items)]

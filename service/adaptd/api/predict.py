@@ -102,5 +102,14 @@ async def _read_images(request: Request, store: Store) -> tuple[str, list[str], 
 
 
 def _render(model_id: str, ids: list[str], found: "list[Prediction]") -> bytes:
-    predictions = [{"id": item, **vars(each)} for item, each in zip(ids, found, strict=True)]
+    predictions = [
+        {
+            "id": item,
+            "label": each.label,
+            "confidence": each.confidence,
+            "unknown": each.unknown,
+            "probabilities": each.probabilities,
+        }
+        for item, each in zip(ids, found, strict=True)
+    ]
     return to_json({"model": model_id, "predictions": predictions})

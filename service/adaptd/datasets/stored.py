@@ -31,7 +31,7 @@ class StoredDataset:
     """Ids and content by position. An item with no usable content has the digest None."""
 
     def __init__(self, folder: Path) -> None:
-        self.modality = _read_modality(folder)
+        self.folder, self.modality = folder, _read_modality(folder)
         self.ids: list[str] = []
         self.digests: list[str | None] = []
         self._offsets = array("q", [0])

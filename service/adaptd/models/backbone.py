@@ -39,9 +39,15 @@ class Backbone:
         return cls(ref, folder, read_family(name, folder))
 
     @classmethod
-    def of_bundle(cls, ref: BackboneRef, bundle: Path, options: RuntimeSettings) -> "Backbone":
+    def of_bundle(
+        cls,
+        ref: BackboneRef,
+        bundle: Path,
+        options: RuntimeSettings,
+        subfolder: str = BACKBONE_FOLDER,
+    ) -> "Backbone":
         """The very weights that a model was trained on: its own copy, or else the hub's."""
-        folder = bundle / BACKBONE_FOLDER
+        folder = bundle / subfolder
         if not folder.is_dir():
             folder = fetch_backbone(ref.name, options, revision=ref.revision)
         if _digest(folder / WEIGHTS) != ref.sha256:
@@ -51,10 +57,10 @@ class Backbone:
             )
         return cls(ref, folder, read_family(ref.name, folder))
 
-    def load_parts(self, preprocessing: Preprocessing) -> Segment:
+    def load_parts(self, preprocessing: Preprocessing, *, with_mean_token: bool = False) -> Segment:
         """A fresh fp32 copy, on the CPU and in evaluation mode."""
         model = self._load_timm(preprocessing) if self.family.is_timm else self._load_transformers()
-        return take_apart(model, self.family, preprocessing).eval()
+        return take_apart(model, self.family, preprocessing, with_mean_token).eval()
 
     def load_tail(self, preprocessing: Preprocessing, depth: Depth) -> Segment:
         """The parts that train at `depth`."""
@@ -87,6 +93,7 @@ class Backbone:
             attn_implementation=ATTENTION if self.family.has_blocks else "eager",
             use_safetensors=True,
             trust_remote_code=False,
+            use_kernels=False,  # on CUDA it would fetch code from the hub and run it
         )
 
 

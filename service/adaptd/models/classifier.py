@@ -15,10 +15,11 @@ from adaptd.datasets.text import clean_text
 from adaptd.models.archive import unpack_bundle
 from adaptd.models.backbone import split_at
 from adaptd.models.bundle import read_trained
-from adaptd.models.decision import Decision
-from adaptd.models.encoder import Encoder, open_encoder
+from adaptd.models.companion import Joined
+from adaptd.models.encoder import Encoder, open_companion, open_encoder
 from adaptd.models.frozen import freeze, run_frozen
 from adaptd.models.manifest import Manifest, read_manifest
+from adaptd.models.parts import Segment
 
 _ITEMS_AT_ONCE = 256
 
@@ -28,18 +29,32 @@ class Prediction:
     label: str
     confidence: float
     probabilities: dict[str, float]
+    unknown: bool
+    unknown_probability: float
+    atypical: bool  # unlike the items that the model was adapted to
 
 
 class Classifier:
-    def __init__(self, folder: Path, manifest: Manifest, encoder: Encoder) -> None:
-        """Any number of models can share one `encoder`."""
-        self.manifest = manifest
-        self.encoder = encoder
-        tail, head = read_trained(folder, manifest, encoder.backbone)
-        self.prefix = split_at(encoder.parts, manifest.trainable_blocks)[0]
+    def __init__(
+        self, folder: Path, manifest: Manifest, encoder: Encoder, companion: Encoder | None
+    ) -> None:
+        """Any number of models can share the encoders. `folder` need not outlast this call."""
+        self.manifest, self.encoder, self.companion = manifest, encoder, companion
+        self.read = encoder.read
+        tail, self.decision = read_trained(folder, manifest, encoder.backbone)
         self.tail = freeze(tail, encoder.hardware)
-        self.decision = Decision(head)
+        self.prefix = split_at(encoder.parts, manifest.trainable_blocks)[0]
         self.modules: list[nn.Module] = [encoder.parts, self.tail, self.decision]
+        if companion and manifest.companion:
+            self.prefix = Segment([Joined(self.prefix, companion.parts, manifest.companion.scale)])
+            self.modules.append(companion.parts)
+
+    def shares_prefix_with(self, other: "Classifier") -> bool:
+        return (
+            self.encoder is other.encoder
+            and len(self.prefix) == len(other.prefix)
+            and self.manifest.companion == other.manifest.companion
+        )
 
     @classmethod
     def load(cls, path: str | PathLike[str], options: RuntimeSettings | None = None) -> Self:
@@ -50,7 +65,8 @@ class Classifier:
                 unpack_bundle(archive, Path(unpacked))
                 return cls.load(unpacked, options)
         manifest = read_manifest(folder)
-        return cls(folder, manifest, open_encoder(folder, manifest, options))
+        encoder = open_encoder(folder, manifest, options)
+        return cls(folder, manifest, encoder, open_companion(folder, manifest, encoder, options))
 
     def predict(self, items: Sequence[str | PathLike[str] | bytes]) -> list[Prediction]:
         """Items are texts, or images as paths or bytes."""
@@ -59,7 +75,7 @@ class Classifier:
         predictions = []
         for start in range(0, len(items), _ITEMS_AT_ONCE):
             contents = [self._content(item) for item in items[start : start + _ITEMS_AT_ONCE]]
-            at_cut = run_frozen(self.prefix, self.encoder.read(contents), self.encoder.hardware)
+            at_cut = run_frozen(self.prefix, self.read(contents), self.encoder.hardware)
             predictions += self.finish(at_cut)
         return predictions
 
@@ -67,10 +83,18 @@ class Classifier:
     def finish(self, at_cut: Sequence[Tensor]) -> list[Prediction]:
         """From the prefix's outputs."""
         pooled = torch.stack(run_frozen(self.tail, at_cut, self.encoder.hardware))
-        labels, columns = self.manifest.labels, (each.tolist() for each in self.decision(pooled))
+        labels, decided = self.manifest.labels, self.decision(pooled)
+        rows = zip(*(column.tolist() for column in (*decided, decided.unknown)), strict=True)
         return [
-            Prediction(labels[label], confidence, dict(zip(labels, probabilities, strict=True)))
-            for probabilities, label, confidence in zip(*columns, strict=True)
+            Prediction(
+                labels[label],
+                confidence,
+                dict(zip(labels, probabilities, strict=True)),
+                unknown,
+                unknown_probability,
+                atypical,
+            )
+            for probabilities, label, confidence, unknown_probability, atypical, unknown in rows
         ]
 
     def _content(self, item: str | PathLike[str] | bytes) -> bytes:

@@ -14,9 +14,10 @@ from adaptd.catalog.methods import Depth
 from adaptd.config.runtime import RuntimeSettings
 from adaptd.models.backbone import Backbone, split_at
 from adaptd.models.bundle import weights_as_bytes
+from adaptd.models.companion import companion_parts
 from adaptd.models.frozen import freeze, run_frozen
 from adaptd.models.hardware import Hardware
-from adaptd.models.manifest import Manifest, Preprocessing
+from adaptd.models.manifest import COMPANION_FOLDER, ImagePreprocessing, Manifest, Preprocessing
 from adaptd.models.parts import Segment
 from adaptd.models.preprocessing import ImageReader, TextReader, make_reader
 
@@ -80,10 +81,31 @@ class TunedEncoder(Encoder):
         return run_frozen(self.parts, inputs, self.hardware)
 
 
+class CompanionEncoder(Encoder):
+    """A second image backbone, on the pixels that `first` reads."""
+
+    def __init__(self, first: Encoder, backbone: Backbone, preprocessing: ImagePreprocessing):
+        super().__init__(backbone, preprocessing, first.hardware)
+        self.read = first.read
+        both = f"{self.key}{first.preprocessing.model_dump_json()}"
+        self.key = hashlib.sha256(both.encode()).hexdigest()[:32]
+
+    @cached_property
+    def parts(self) -> Segment:
+        assert isinstance(self.preprocessing, ImagePreprocessing)
+        return freeze(companion_parts(self.backbone, self.preprocessing), self.hardware)
+
+
 def open_encoder(bundle: Path, manifest: Manifest, options: RuntimeSettings) -> Encoder:
-    """The one that a stored model reads, loaded, since the bundle's folder may not last."""
+    """The one that a stored model reads first."""
     backbone = Backbone.of_bundle(manifest.backbone, bundle, options)
-    hardware = Hardware.set_up(options)
-    encoder = Encoder(backbone, manifest.preprocessing, hardware, options.max_pixels)
-    _ = encoder.read, encoder.parts
-    return encoder
+    return Encoder(backbone, manifest.preprocessing, Hardware.set_up(options), options.max_pixels)
+
+
+def open_companion(
+    bundle: Path, manifest: Manifest, first: Encoder, options: RuntimeSettings
+) -> Encoder | None:
+    if (companion := manifest.companion) is None:
+        return None
+    backbone = Backbone.of_bundle(companion.backbone, bundle, options, COMPANION_FOLDER)
+    return CompanionEncoder(first, backbone, companion.preprocessing)

@@ -6,6 +6,7 @@ from typing import BinaryIO, Literal
 
 from PIL import Image
 
+from adaptd.catalog.hub import WEIGHTS
 from adaptd.config.runtime import RuntimeSettings
 from adaptd.errors import AdaptdError, InvalidInput
 from adaptd.models.archive import pack_bundle, unpack_bundle
@@ -19,17 +20,22 @@ def export_model(
     bundle: Path, format: Literal["bundle", "onnx"], archive: Path, options: RuntimeSettings
 ) -> None:
     manifest = read_manifest(bundle)
-    backbone = Backbone.of_bundle(manifest.backbone, bundle, options)
+    backbones = {
+        subfolder: Backbone.of_bundle(ref, bundle, options, subfolder)
+        for subfolder, ref in manifest.backbones.items()
+    }
     if format == "bundle":
-        pack_bundle(bundle, backbone.folder, archive)
+        pack_bundle(bundle, {name: each.folder for name, each in backbones.items()}, archive)
     else:
-        write_onnx(bundle, manifest, backbone, archive)
+        write_onnx(bundle, manifest, backbones, archive)
 
 
 def import_bundle(archive: BinaryIO, folder: Path, max_bytes: int) -> Manifest:
     """Unpacks an exported bundle, and accepts it only if it predicts."""
     unpack_bundle(archive, folder, max_bytes)
     try:
+        for subfolder in read_manifest(folder).backbones:
+            (folder / subfolder / WEIGHTS).stat()  # or loading would turn to the hub
         classifier = Classifier.load(folder, RuntimeSettings(device="cpu"))
         classifier.predict([b"text" if classifier.manifest.modality == "text" else _blank_image()])
     except InvalidInput:

@@ -9,11 +9,13 @@ from pydantic import BaseModel, ConfigDict, Field
 from adaptd.catalog.backbones import BACKBONE_NAME
 from adaptd.errors import UnsupportedFormat
 from adaptd.schemas.common import Modality
+from adaptd.schemas.reference import Reference
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
 TRAINED_WEIGHTS = "weights.safetensors"
 BACKBONE_FOLDER = "backbone"
+COMPANION_FOLDER = "companion"
 
 
 class _Frozen(BaseModel):
@@ -41,7 +43,7 @@ class TextPreprocessing(_Frozen):
     modality: Literal["text"] = "text"
     prefix: str
     max_tokens: int = Field(ge=8)
-    pooling: Literal["mean", "first"]
+    pooling: Literal["mean", "first", "last"]
 
     def as_params(self) -> dict[str, int]:
         return {"max_tokens": self.max_tokens}
@@ -62,6 +64,29 @@ class HeadShape(_Frozen):
     neck_width: int = Field(0, ge=0, le=4096)
 
 
+class Companion(_Frozen):
+    """A second image backbone. Its features, times `scale`, follow those of the first."""
+
+    backbone: BackboneRef
+    preprocessing: ImagePreprocessing
+    scale: float
+
+
+class NoveltyShape(_Frozen):
+    width: int = Field(ge=1, le=16384, description="It reads this many of the first features")
+    prototypes: list[Annotated[int, Field(ge=1, le=65536)]] = Field(min_length=1, max_length=8)
+    clusters: int = Field(ge=1, le=4096)
+    sharpness: float
+    own_weight: float
+
+
+class DecisionShape(_Frozen):
+    head_classes: int = Field(ge=2, le=65536, description="Later labels were added by teaching")
+    trust: float = Field(ge=0, le=1)
+    novelty: NoveltyShape
+    is_taught: bool
+
+
 class Manifest(_Frozen):
     format_version: int = FORMAT_VERSION
     backbone: BackboneRef
@@ -69,6 +94,10 @@ class Manifest(_Frozen):
     trainable_blocks: Annotated[int, Field(ge=0)] | Literal["all"]
     head: HeadShape
     labels: list[str] = Field(min_length=2)
+    companion: Companion | None = None
+    # Null in format 1.
+    decision: DecisionShape | None = None
+    reference: Reference | None = None
     # Kept as plain data, so that a bundle outlives changes to the request's schema.
     request: dict[str, Any]
     auto_config: dict[str, Any] = Field(default_factory=dict)
@@ -77,6 +106,12 @@ class Manifest(_Frozen):
     @property
     def modality(self) -> Modality:
         return self.preprocessing.modality
+
+    @property
+    def backbones(self) -> dict[str, BackboneRef]:
+        """By their folders in an exported bundle."""
+        companion = {COMPANION_FOLDER: self.companion.backbone} if self.companion else {}
+        return {BACKBONE_FOLDER: self.backbone} | companion
 
 
 def read_manifest(folder: Path) -> Manifest:

@@ -3,6 +3,7 @@
 import json
 import tempfile
 import zipfile
+from collections.abc import Mapping
 from pathlib import Path
 
 import torch
@@ -12,8 +13,9 @@ from torch.export import Dim
 from adaptd.catalog.hub import TOKENIZER
 from adaptd.models.backbone import Backbone, split_at
 from adaptd.models.bundle import read_trained
+from adaptd.models.companion import Joined, companion_parts
 from adaptd.models.decision import Decision
-from adaptd.models.manifest import ImagePreprocessing, Manifest
+from adaptd.models.manifest import BACKBONE_FOLDER, COMPANION_FOLDER, ImagePreprocessing, Manifest
 from adaptd.models.parts import Segment
 
 
@@ -22,17 +24,26 @@ class _Graph(nn.Module):
         super().__init__()
         self.parts, self.decision = parts, decision
 
-    def forward(self, values: Tensor, mask: Tensor | None = None) -> Tensor:
+    def forward(self, values: Tensor, mask: Tensor | None = None) -> tuple[Tensor, ...]:
         if mask is None:  # images come as Pillow and OpenCV hold them, with channels last
-            return self.decision(self.parts(values.permute(0, 3, 1, 2))).probabilities
-        return self.decision(self.parts(values, mask > 0)).probabilities
+            decided = self.decision(self.parts(values.permute(0, 3, 1, 2)))
+        else:
+            decided = self.decision(self.parts(values, mask > 0))
+        return decided.probabilities, decided.label, decided.confidence, decided.unknown
 
 
-def write_onnx(bundle: Path, manifest: Manifest, backbone: Backbone, archive: Path) -> None:
+def write_onnx(
+    bundle: Path, manifest: Manifest, backbones: Mapping[str, Backbone], archive: Path
+) -> None:
     """One thread at a time: torch's tracer keeps its state in the process."""
-    tail, head = read_trained(bundle, manifest, backbone)
+    backbone = backbones[BACKBONE_FOLDER]
+    tail, decision = read_trained(bundle, manifest, backbone)
     prefix, _ = split_at(backbone.load_parts(manifest.preprocessing), manifest.trainable_blocks)
-    graph = _Graph(Segment([*prefix, *tail]), Decision(head)).eval()
+    parts = Segment([*prefix, *tail])
+    if companion := manifest.companion:
+        second = companion_parts(backbones[COMPANION_FOLDER], companion.preprocessing)
+        parts = Segment([Joined(parts, second, companion.scale)])
+    graph = _Graph(parts, decision).eval()
     if isinstance(manifest.preprocessing, ImagePreprocessing):
         size = manifest.preprocessing.size
         inputs = {"pixels": torch.zeros(2, size, size, 3, dtype=torch.uint8)}
@@ -44,7 +55,7 @@ def write_onnx(bundle: Path, manifest: Manifest, backbone: Backbone, archive: Pa
         graph,
         tuple(inputs.values()),
         input_names=list(inputs),
-        output_names=["probabilities"],
+        output_names=["probabilities", "label", "confidence", "unknown"],
         dynamic_shapes=[free_axes] * len(inputs),
         verbose=False,
     )

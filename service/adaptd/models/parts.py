@@ -91,6 +91,18 @@ class _MeanToken(nn.Module):
         return (tokens.float() * weights).sum(1) / weights.sum(1)
 
 
+class _FirstAndMeanToken(nn.Module):
+    def forward(self, tokens: Tensor) -> Tensor:
+        return torch.cat([tokens[:, 0].float(), tokens[:, 1:].float().mean(1)], 1)
+
+
+class _LastToken(nn.Module):
+    def forward(self, tokens: Tensor, mask: Tensor | None) -> Tensor:
+        if mask is None:
+            return tokens[:, -1]
+        return tokens.take_along_dim(mask.sum(1)[:, None, None] - 1, 1)[:, 0]
+
+
 class Block(_Wrapper):
     def forward(self, values: Tensor, mask: Tensor | None) -> Tensor:
         return self.inner(values)
@@ -114,11 +126,18 @@ class _WholeTextModel(_Wrapper):
         return self.inner(input_ids=token_ids, attention_mask=attention_mask).last_hidden_state
 
 
-def take_apart(model: Any, family: Family, preprocessing: Preprocessing) -> Segment:
-    """[stem, *blocks, top]. Bundles name trained weights by their place in this structure."""
+def take_apart(
+    model: Any, family: Family, preprocessing: Preprocessing, with_mean_token: bool = False
+) -> Segment:
+    """[stem, *blocks, top]. Bundles name trained weights by their place in this structure.
+
+    `with_mean_token` gives DINOv2 its mean patch beside its class token.
+    """
     if isinstance(preprocessing, TextPreprocessing):
         return _text_parts(model, family, preprocessing)
     stem, blocks, top = _image_parts(model, family)
+    if with_mean_token and family == Family.DINOV2:
+        top = [model.layernorm, _FirstAndMeanToken()]
     return Segment([_Unmasked(_NormalizePixels(preprocessing), *stem), *blocks, _Unmasked(*top)])
 
 
@@ -151,7 +170,7 @@ def _image_parts(
 
 
 def _text_parts(model: Any, family: Family, preprocessing: TextPreprocessing) -> Segment:
-    top = _MeanToken() if preprocessing.pooling == "mean" else FirstToken()
+    top = {"mean": _MeanToken, "first": FirstToken, "last": _LastToken}[preprocessing.pooling]()
     if family == Family.OTHER_TEXT:
         return Segment([_WholeTextModel(model), top])
     encoder = model.transformer if family == Family.DISTILBERT else model.encoder

@@ -2,9 +2,9 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import torch
@@ -20,6 +20,15 @@ from adaptd.errors import InvalidInput, UnreadableItem
 from adaptd.models.manifest import ImagePreprocessing, Preprocessing, TextPreprocessing
 
 _LONGEST_DEFAULT = 512
+_MOST_BYTES_A_TOKEN = 24  # several times the mean of any script
+# By the names that sentence-transformers has used for them.
+_POOLING: dict[str, Literal["mean", "first", "last"]] = {
+    "mean": "mean",
+    "mean_tokens": "mean",
+    "cls": "first",
+    "cls_token": "first",
+    "lasttoken": "last",
+}
 
 
 class ImageReader:
@@ -27,7 +36,7 @@ class ImageReader:
         self._preprocessing = preprocessing
         self._max_pixels = max_pixels
 
-    def __call__(self, contents: Sequence[bytes]) -> list[Tensor]:
+    def __call__(self, contents: Iterable[bytes]) -> list[Tensor]:
         """uint8 [3, size, size] for each image."""
         images = []
         for position, content in enumerate(contents):
@@ -57,7 +66,7 @@ class TextReader:
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
 
-    def __call__(self, contents: Sequence[bytes]) -> list[Tensor]:
+    def __call__(self, contents: Iterable[bytes]) -> list[Tensor]:
         """Token ids for each text. A long text keeps its end too, where it often concludes."""
         limit = self._preprocessing.max_tokens
         start = limit // 4
@@ -66,16 +75,23 @@ class TextReader:
             for ids in self._tokenize(contents)
         ]
 
-    def count_truncated(self, contents: Sequence[bytes]) -> int:
-        limit = self._preprocessing.max_tokens
-        # Only a text of nearly a byte a token can be too long; the rest need no tokenizing.
-        spare = len(self._preprocessing.prefix) + 4
-        suspects = [content for content in contents if len(content) + spare > limit]
-        return sum(len(ids) > limit for ids in self._tokenize(suspects))
+    def may_truncate(self, size: int) -> bool:
+        """Only a text of nearly a byte a token can be too long; the rest need no tokenizing."""
+        return size + len(self._preprocessing.prefix) + 4 > self._preprocessing.max_tokens
 
-    def _tokenize(self, contents: Sequence[bytes]) -> list[list[int]]:
-        texts = [self._preprocessing.prefix + content.decode() for content in contents]
+    def count_truncated(self, contents: Iterable[bytes]) -> int:
+        return sum(len(ids) > self._preprocessing.max_tokens for ids in self._tokenize(contents))
+
+    def _tokenize(self, contents: Iterable[bytes]) -> list[list[int]]:
+        texts = [self._preprocessing.prefix + self._ends(content) for content in contents]
         return [encoding.ids for encoding in self._tokenizer.encode_batch_fast(texts)]
+
+    def _ends(self, content: bytes) -> str:
+        """A long text without its middle, whose tokens would be dropped anyway."""
+        kept = self._preprocessing.max_tokens * _MOST_BYTES_A_TOKEN
+        if len(content) > 2 * kept:
+            content = content[:kept] + b" " + content[-kept:]
+        return content.decode(errors="ignore")
 
 
 def make_reader(
@@ -148,10 +164,23 @@ def _text_preprocessing(name: str, folder: Path, max_tokens: int | None) -> Text
     positions = _read_json(folder / CONFIG).get("max_position_embeddings", _LONGEST_DEFAULT)
     positions -= positions % 8  # RoBERTa's 514 include two that hold no token
     trained = _read_json(folder / "sentence_bert_config.json").get("max_seq_length")
-    first_token = _read_json(folder / "1_Pooling/config.json").get("pooling_mode_cls_token")
     return TextPreprocessing(
         # E5's model cards ask for this prefix on every text, for classification too.
         prefix="query: " if re.search(r"(^|[/-])e5-", name) else "",
         max_tokens=min(positions, max_tokens or min(trained or positions, _LONGEST_DEFAULT)),
-        pooling="first" if first_token else "mean",
+        pooling=_pooling(name, folder),
     )
+
+
+def _pooling(name: str, folder: Path) -> Literal["mean", "first", "last"]:
+    config = _read_json(folder / "1_Pooling/config.json")
+    switches = (re.fullmatch("pooling_mode_(.+)", key) for key, is_on in config.items() if is_on)
+    modes = config.get("pooling_mode") or [switch[1] for switch in switches if switch] or "mean"
+    mode = modes if isinstance(modes, str) else " and ".join(modes)
+    if mode not in _POOLING:
+        raise InvalidInput(
+            f"The backbone {name!r} pools its tokens by {mode}. Choose one that takes their mean, "
+            "the first or the last.",
+            code="backbone_unsupported",
+        )
+    return _POOLING[mode]

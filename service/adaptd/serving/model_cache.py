@@ -8,7 +8,7 @@ from pathlib import Path
 
 from adaptd.config.runtime import ServingSettings
 from adaptd.models.classifier import Classifier
-from adaptd.models.encoder import Encoder, open_encoder
+from adaptd.models.encoder import Encoder, open_companion, open_encoder
 from adaptd.models.manifest import BACKBONE_FOLDER, Manifest, read_manifest
 
 
@@ -31,7 +31,7 @@ class ModelCache:
             return model
         folder = self._fetch_bundle(model_id)
         manifest = read_manifest(folder)
-        model = Classifier(folder, manifest, self._encoder_for(manifest, folder))
+        model = Classifier(folder, manifest, *self._encoders_for(manifest, folder))
         with self._lock:
             self._models[model_id] = model
             while len(self._models) > 1 and self.bytes > self._options.model_cache_bytes:
@@ -48,14 +48,15 @@ class ModelCache:
         tensors = (t for module in modules for t in chain(module.parameters(), module.buffers()))
         return sum(tensor.numel() * tensor.element_size() for tensor in tensors)
 
-    def _encoder_for(self, manifest: Manifest, folder: Path) -> Encoder:
+    def _encoders_for(self, manifest: Manifest, folder: Path) -> tuple[Encoder, Encoder | None]:
         # An imported bundle brings its own tokenizer and configuration, so it shares with no other.
-        if not (folder / BACKBONE_FOLDER).is_dir():
-            with self._lock:
-                for model in self._models.values():
-                    if _same_backbone(model, manifest):
-                        return model.encoder
-        return open_encoder(folder, manifest, self._options)
+        with self._lock:
+            loaded = [] if (folder / BACKBONE_FOLDER).is_dir() else list(self._models.values())
+        alike = [model for model in loaded if _same_backbone(model, manifest)]
+        encoder = alike[0].encoder if alike else open_encoder(folder, manifest, self._options)
+        companion = open_companion(folder, manifest, encoder, self._options)
+        companions = {model.companion.key: model.companion for model in alike if model.companion}
+        return encoder, companion and companions.get(companion.key, companion)
 
 
 def _same_backbone(model: Classifier, manifest: Manifest) -> bool:

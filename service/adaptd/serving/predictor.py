@@ -117,8 +117,7 @@ def _run_turn(waiting: deque[_Request]) -> None:
     capacity = hardware.turn_items(first.manifest.modality)
     turn: dict[_Request, list[Tensor]] = {}
     for request in list(waiting):
-        same_prefix = len(request.model.prefix) == len(first.prefix)
-        if capacity and request.model.encoder is first.encoder and same_prefix:
+        if capacity and request.model.shares_prefix_with(first):
             waiting.remove(request)
             if inputs := _read_next(request, capacity):
                 turn[request] = inputs

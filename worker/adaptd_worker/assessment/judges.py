@@ -1,7 +1,8 @@
 """Estimates how often predictions are right, without target labels.
 
 The judges are models that reach their probabilities by different routes. A prediction counts as
-right with the mean probability that they give it.
+right with the mean probability that they give it. That is an upper bound on a hard shift, where a
+second opinion gives the lower one, and the estimate is their geometric mean above chance.
 """
 
 from dataclasses import dataclass
@@ -9,10 +10,8 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from adaptd.schemas.report import Z_SCORE, Interval
-from adaptd_worker.features.pooled import Features, sample_rows
-from adaptd_worker.linear.control import Control
-from adaptd_worker.linear.neighbours import Graph
+from adaptd.schemas.measured import Interval
+from adaptd_worker.linear.blend import Blender
 
 
 @dataclass(frozen=True)
@@ -22,52 +21,48 @@ class EstimateConfig:
     least_half_width: float
     half_width_per_error: float  # added for each point of estimated error
     untested_half_width: float  # the least when no class can be tested on the source
+    unchecked_retention: float  # assumed of a hard shift on which there is no second opinion
+
+    def half_width(self, accuracy: float) -> float:
+        return self.least_half_width + self.half_width_per_error * (1 - accuracy)
 
 
 @dataclass(frozen=True)
 class Judges:
-    rows: Tensor  # the sample of the target that everything here is about
+    blender: Blender  # everything here is about its sample of the target
     opinions: list[Tensor]  # each judge's probabilities, [sample, K]
-    graph: Graph
-    by_control: Tensor  # the control's logits
-    untested: float  # the share of classes on which no judge could be calibrated
+    retention: float  # the share of their accuracy above chance that a second opinion leaves
     config: EstimateConfig
 
-    @classmethod
-    def of_control(
-        cls,
-        features: Features,
-        control: Control,
-        neighbours: int,
-        config: EstimateConfig,
-        seed: int,
-    ) -> "Judges":
-        """The control, with the source's class mix and without it."""
-        rows = sample_rows(len(features.target), seed=seed)
-        target = features.target[rows]
-        graph, logits = Graph(control.model.embed(target), neighbours), control.model.logits(target)
-        opinions = [logits.softmax(1), (logits - control.prior).softmax(1)]
-        return cls(rows, opinions, graph, logits, control.untested, config)
+    @property
+    def trust(self) -> float:
+        return self.retention**0.5
+
+    def votes(self, predicted: Tensor) -> Tensor:
+        """Each judge's own estimate. `predicted` has a label for every target row."""
+        labels = predicted[self.blender.rows, None]
+        return torch.stack([each.gather(1, labels).mean() for each in self.opinions]).clamp(max=1)
 
     def accuracy(self, predicted: Tensor) -> Interval:
-        """`predicted` has a label for every target row."""
-        labels, config = predicted[self.rows, None], self.config
-        votes = torch.stack([each.gather(1, labels).mean() for each in self.opinions])
-        value = min(1.0, float(votes.mean()))
-        bias = max(
-            config.least_half_width + config.half_width_per_error * (1 - value),
-            float(votes.max()) - value,
-            config.untested_half_width * self.untested,
-        )
-        half_width = (bias**2 + Z_SCORE**2 * value * (1 - value) / len(labels)) ** 0.5
+        """On the items that have a class, before the noise of a small target."""
+        votes, chance = self.votes(predicted), 1 / self.opinions[0].shape[1]
+        above_chance = max(0.0, float(votes.mean()) - chance)
+        value = float(votes.mean()) - (1 - self.trust) * above_chance
+        least = float(votes.mean()) - (1 - self.retention) * above_chance
+        untested = self.config.untested_half_width * self.blender.control.untested
+        half_width = max(self.config.half_width(value), untested)
         return Interval(
-            value=value, low=max(0.0, value - half_width), high=min(1.0, value + half_width)
+            value=value,
+            low=max(0.0, min(value - half_width, least)),
+            high=min(
+                1.0, max(value + half_width, float(votes.max()) + self.config.least_half_width)
+            ),
         )
 
     def scores(self, predicted: Tensor) -> dict[str, float]:
-        labels = predicted[self.rows]
+        blender, labels = self.blender, predicted[self.blender.rows]
         return {
             "estimated_accuracy": self.accuracy(predicted).value,
-            "neighbour_agreement": self.graph.agreement(labels),
-            "changed_labels": float((labels != self.by_control.argmax(1)).float().mean()),
+            "neighbour_agreement": blender.graph.agreement(labels),
+            "changed_labels": float((labels != blender.by_control.argmax(1)).float().mean()),
         }

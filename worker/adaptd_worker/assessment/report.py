@@ -1,88 +1,125 @@
-"""Builds a job's report and calibrates its model, without target labels."""
+"""Builds a report from a model's answers, and puts its verdict into words."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
-from adaptd.models.decision import Decision
+from adaptd.measurement import drift
+from adaptd.measurement.correction import USABLE_ACCURACY
 from adaptd.schemas import report
-from adaptd_worker.assessment.projection import project
-from adaptd_worker.assessment.shift import measure_shift, unfamiliar_rows
-from adaptd_worker.assessment.verdict import Selection
-from adaptd_worker.features.pooled import Features
-from adaptd_worker.linear.calibration import temperature_for
-from adaptd_worker.linear.control import Control
-from adaptd_worker.training.fitted import Fitted
+from adaptd.schemas.measured import Interval
+from adaptd_worker.assessment.answers import Answers
+from adaptd_worker.assessment.automation import automation_table
+from adaptd_worker.features.pooled import sample_rows
+from adaptd_worker.linear.kmeans import kmeans, spread_out
 
-LISTED_ITEMS = 24
+_LISTED_ITEMS, _LISTED_A_GROUP = 24, 6
+_MOST_GROUPS, _ITEMS_A_GROUP = 8, 25
+_NOTABLE_SHARE = 0.05
+_UNINFORMATIVE_WIDTH = 0.3
+_EMPTY = report.Picture(source=[], target=[])
 
 
 @dataclass(frozen=True)
-class TargetItems:
-    """For each target row, the id and upload position of the first item with that content."""
+class Origin:
+    """What a report says of how its model came about. Without the source, some of it is empty."""
 
-    ids: list[str]
-    indexes: list[int]
+    is_adapted: bool
+    findings: list[str]
+    source_class_mix: dict[str, float]
+    shift: report.Shift
+    candidates: list[report.Candidate] = field(default_factory=list)
+    source_accuracy: dict[str, report.ClassAccuracy] = field(default_factory=dict)
+    projection: report.Projection | None = None
+    control_labels: Tensor | None = None
+    taught: int = 0
+
+    def with_labels(self, count: int) -> "Origin":
+        if not count:
+            return self
+        findings = [f"The model learned from {count:,} target labels.", *self.findings]
+        return replace(self, is_adapted=True, findings=findings, taught=count)
 
 
-@torch.no_grad()
 def assess(
-    selection: Selection,
-    baseline: Fitted,
-    control: Control,
-    items: TargetItems,
+    answers: Answers,
+    pooled: Tensor,
+    known_accuracy: Interval,
+    origin: Origin,
     duplicates: report.Duplicates,
-    seed: int,
 ) -> report.Report:
-    """Also sets the temperature of the selected model's head."""
-    fitted, judges, features = selection.fitted, selection.judges, baseline.features
-    classes, logits = features.classes, fitted.target_logits
-    estimate = judges.accuracy(fitted.target_labels)
-    if len(fitted.tail) and fitted.head.shape.neck != "linear":
-        # It may know what no judge can, and be as right as it is sure.
-        estimate.high = max(estimate.high, min(1.0, float(logits.softmax(1).amax(1).mean())))
-    # Confidence cannot fall below chance, and must still tell items apart near it.
-    chance = 1 / len(classes)
-    temperature = temperature_for(logits[judges.rows], max(estimate.value, 1.1 * chance))
-    fitted.head.temperature.fill_(temperature)
-    _, predicted, confidence = Decision(fitted.head)(fitted.features.target)
-    mix = predicted.bincount(minlength=len(classes)) / len(predicted)
-    source_mix = features.counts / len(features.labels)
-    unfamiliar = unfamiliar_rows(features, seed)
-
-    def listed(rows: Tensor) -> list[report.Item]:
-        return [
-            report.Item(
-                index=items.indexes[row],
-                id=items.ids[row],
-                label=classes[predicted[row]],
-                confidence=float(confidence[row]),
-            )
-            for row in rows[:LISTED_ITEMS].tolist()
-        ]
-
+    tally, decided, repeats = answers.tally, answers.decided, answers.target.repeats
+    # Repeats weigh in the figures, but are one piece of evidence.
+    distinct = float(repeats.sum() ** 2 / repeats.square().sum())
+    estimate = drift.accuracy(tally, known_accuracy, distinct)
+    unknown_share = drift.unknown_share(tally, distinct)
+    warning = _warning(estimate, known_accuracy, unknown_share)
+    unknown = decided.unknown.nonzero()[:, 0]
+    strangest = unknown[decided.unknown_probability[unknown].argsort(descending=True, stable=True)]
+    bins = (10 * decided.confidence).long().clamp(max=9)
     return report.Report(
-        verdict=selection.verdict,
-        reason=selection.reason,
+        verdict="adapted" if origin.is_adapted else "source_only",
+        needs_labels=warning is not None,
+        reason="\n".join(filter(None, [warning, _reason(answers, origin)])),
         estimated_accuracy=estimate,
-        candidates=selection.candidates,
-        class_mix=dict(zip(classes, mix.tolist(), strict=True)),
-        source_class_mix=dict(zip(classes, source_mix.tolist(), strict=True)),
-        shift=measure_shift(features, mix, source_mix, control.config, seed),
-        source_accuracy=_source_accuracy(features, control),
+        unknown_share=unknown_share,
+        unknown_groups=_unknown_groups(answers, pooled, unknown),
+        automation=automation_table(answers, estimate, known_accuracy),
+        taught=origin.taught,
+        candidates=origin.candidates,
+        class_mix=answers.class_mix,
+        source_class_mix=origin.source_class_mix,
+        shift=origin.shift,
+        source_accuracy=origin.source_accuracy,
         duplicates=duplicates,
-        unfamiliar=report.Unfamiliar(count=len(unfamiliar), items=listed(unfamiliar)),
-        least_sure=listed(confidence.argsort(stable=True)),
-        confidence_histogram=torch.histc(confidence, 10, 0, 1).long().tolist(),
-        projection=project(baseline, fitted, seed),
+        unfamiliar=report.Unfamiliar(
+            count=tally.unknown, items=answers.listed(strangest[:_LISTED_ITEMS])
+        ),
+        least_sure=answers.listed(decided.confidence.argsort(stable=True)[:_LISTED_ITEMS]),
+        confidence_histogram=bins.bincount(repeats, 10).long().tolist(),
+        projection=origin.projection or report.Projection(before=_EMPTY, after=_EMPTY),
     )
 
 
-def _source_accuracy(features: Features, control: Control) -> dict[str, report.ClassAccuracy]:
-    right = features.labels[control.held_out.argmax(1) == features.labels]
-    hits = right.bincount(minlength=len(features.classes)).tolist()
-    return {
-        name: report.ClassAccuracy(count=count, accuracy=hit / count if count > 1 else None)
-        for name, count, hit in zip(features.classes, features.counts.tolist(), hits, strict=True)
-    }
+def _warning(estimate: Interval, known: Interval, unknown_share: Interval) -> str | None:
+    if estimate.low >= USABLE_ACCURACY and known.high - known.low < _UNINFORMATIVE_WIDTH:
+        return None
+    if known.low >= USABLE_ACCURACY > estimate.low and unknown_share.value >= _NOTABLE_SHARE:
+        cause = f"about {unknown_share.value:.0%} of the items seem to belong to no class"
+    else:
+        cause = f"its accuracy could be anywhere from {estimate.low:.0%} to {estimate.high:.0%}"
+    return f"Label a sample before you use this model: {cause}."
+
+
+def _reason(answers: Answers, origin: Origin) -> str:
+    sentences, tally = list(origin.findings), answers.tally
+    if origin.is_adapted and origin.control_labels is not None:
+        changed = answers.target.repeats[answers.decided.label != origin.control_labels].sum()
+        share = float(changed) / tally.count
+        sentences.append(f"It differs from the source-only model on {share:.1%} of items.")
+    if tally.unknown >= _NOTABLE_SHARE * tally.count:
+        share = tally.unknown / tally.count
+        sentences.append(f"{share:.0%} of items are flagged unknown, and count as wrong.")
+    return " ".join(sentences) or "It is the same model as its parent."
+
+
+def _unknown_groups(answers: Answers, pooled: Tensor, unknown: Tensor) -> list[report.UnknownGroup]:
+    """The tightest first: a missing class is tight, and stray items are not."""
+    if not len(unknown):
+        return []
+    points = F.normalize(pooled[unknown] - pooled.mean(0), dim=1)
+    sample = points[sample_rows(len(points))]
+    count = max(1, min(_MOST_GROUPS, len(points) // _ITEMS_A_GROUP))
+    centroids = kmeans(sample, sample[spread_out(sample, count, seed=0)])
+    likeness, group = (points @ centroids.T).max(1)
+    by_likeness = likeness.argsort(descending=True, stable=True)
+    members = [by_likeness[group[by_likeness] == each] for each in torch.unique(group)]
+    return [
+        report.UnknownGroup(
+            count=int(answers.target.repeats[unknown[rows]].sum()),
+            items=answers.listed(unknown[rows[:_LISTED_A_GROUP]]),
+        )
+        for rows in sorted(members, key=lambda rows: -float(likeness[rows].mean()))
+    ]

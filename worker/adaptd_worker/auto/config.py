@@ -1,31 +1,20 @@
-"""Every tuned constant of `auto`, of the control and of the estimate. A manifest records them.
+"""Every tuned constant of `auto`, the estimate and teaching. A manifest records them.
 
-Each part's fields are explained where its type is defined. None of the values is derived:
-
-- "tuned on six pairs" means on six pairs of domains from office31, pacs and reviews;
-- "tuned on the grid" means adjusted after a look at all 72 easy tasks of docs/benchmarks.md;
-- "set by hand" means never compared with another value.
+Each field is explained where its type is defined. None of the values is derived. The comments say
+which tasks of docs/benchmarks.md were looked at to set them; "by hand" means none.
 """
 
 from dataclasses import dataclass
 
+from adaptd_worker.assessment.baseline import BaselineConfig
 from adaptd_worker.assessment.judges import EstimateConfig
+from adaptd_worker.assessment.second_opinion import SecondOpinionConfig
+from adaptd_worker.assessment.unknown import UnknownConfig
+from adaptd_worker.linear.blend import BlendConfig
 from adaptd_worker.linear.clusters import ClusterConfig
 from adaptd_worker.linear.control import ControlConfig
 from adaptd_worker.linear.names import NamesConfig
-
-
-@dataclass(frozen=True)
-class BlendConfig:
-    # Tuned on six pairs.
-    rounds: int = 6
-    cluster_scale: float = 0.3  # of the clusters' log odds, which are too sure
-    most_smoothing: float = 0.9  # the neighbours' weight in a pseudo-label, at full agreement
-    # The neighbour agreement that adapting needs with a source of no skill, and of perfect skill.
-    agreement_needed: tuple[float, float] = (0.6, 0.35)
-    # Set by hand.
-    fewest_target_items: int = 30
-    nearly_all: float = 0.95  # a share of one label that leaves nothing to learn from
+from adaptd_worker.teaching.space import TeachingConfig
 
 
 @dataclass(frozen=True)
@@ -37,7 +26,7 @@ class TuningConfig:
     learning_rate: float = 2e-4
     backbone_rate: float = 0.5
     tokens_per_text: int = 64
-    # Set by hand.
+    # By hand.
     fewest_source_items: int = 1000
     fewest_in_a_class: int = 50
     most_items_an_epoch: int = 4000
@@ -45,20 +34,72 @@ class TuningConfig:
 
 
 @dataclass(frozen=True)
-class AutoConfig:
-    # Tuned on six pairs.
+class AutoConfig(BaselineConfig):
+    # Tuned on six pairs of domains from office31, pacs and reviews.
     control: ControlConfig = ControlConfig(
         penalties=(0.25, 0.5, 1.0, 2.0, 4.0, 8.0),
         shift_caution=4,
         untested_spread=3.0,
         prior_weight=0.5,
     )
-    # Tuned on the grid.
-    clusters: ClusterConfig = ClusterConfig(source_mean_items=5.0, shrinkage=2.5)
+    # Tuned on the easy grid, but the last two fields of `blend`: by hand.
     names: NamesConfig = NamesConfig(least_standard_errors=3.0, shift_bonus=1.5)
-    neighbours: int = 10
-    estimate: EstimateConfig = EstimateConfig(
-        least_half_width=0.04, half_width_per_error=0.3, untested_half_width=0.4
+    blend: BlendConfig = BlendConfig(
+        clusters=ClusterConfig(source_mean_items=5.0, shrinkage=2.5),
+        neighbours=10,
+        rounds=6,
+        cluster_scale=0.3,
+        most_smoothing=0.9,
+        agreement_needed=(0.6, 0.35),
+        fewest_target_items=30,
+        nearly_all=0.95,
     )
-    blend: BlendConfig = BlendConfig()
+    # Tuned on the easy grid, but `unchecked_retention`: by hand.
+    estimate: EstimateConfig = EstimateConfig(
+        least_half_width=0.04,
+        half_width_per_error=0.25,
+        untested_half_width=0.4,
+        unchecked_retention=0.3,
+    )
+    # Tuned on the easy, hard and weak grids.
+    second_opinion: SecondOpinionConfig = SecondOpinionConfig(
+        easy_neighbours=0.8,
+        easy_names=0.85,
+        lost_agreement=0.55,
+        lost_neighbours=0.55,
+        least_skill=0.75,
+    )
+    # Tuned on the open tasks and those grids, but the cluster counts and the last three: by hand.
+    unknown: UnknownConfig = UnknownConfig(
+        items_a_cluster=6,
+        source_clusters=128,
+        target_clusters=256,
+        names_weight=4.0,
+        sharpness=20.0,
+        own_weight=0.5,
+        unknown_level=0.6,
+        score_level=0.52,
+        cluster_levels=(0.7, 0.8),
+        strange_level=0.45,
+        least_strange_share=0.07,
+        most_unknown_share=0.6,
+        moved_class_ratio=0.15,
+        highest_boundary=0.7,
+        clear_level=0.8,
+        trained_share=0.7,
+        fewest_items=30,
+        later_share=0.05,
+        closed_shares=(0.003, 0.015),
+    )
+    # Tuned on the hard grid's six full image tasks and the third month of traffic.
+    teaching: TeachingConfig = TeachingConfig(
+        components=256,
+        whitening=0.5,
+        neighbours=5,
+        smoothing_steps=4,
+        smoothing=0.6,
+        noise=0.1,
+        covering_items=25,
+        sharpness=8.0,
+    )
     tuning: TuningConfig = TuningConfig()

@@ -1,125 +1,101 @@
-"""`auto`: adapt on pooled features, and keep the control unless the evidence says otherwise."""
+"""`auto`: adapt on pooled features, and spend more only where the evidence calls for it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from torch import Tensor
-
+from adaptd.errors import TrainingFailed
 from adaptd.models.parts import Segment
-from adaptd_worker.assessment.judges import Judges
-from adaptd_worker.assessment.verdict import CONTROL, Alternative, Selection
-from adaptd_worker.auto.blend import blend
-from adaptd_worker.auto.config import AutoConfig, BlendConfig
+from adaptd_worker.assessment.baseline import Baseline
+from adaptd_worker.assessment.second_opinion import SecondOpinion
+from adaptd_worker.assessment.selection import Alternative, Selection
+from adaptd_worker.auto.candidate import Adapted, adapt_with
+from adaptd_worker.auto.views import View, joined
 from adaptd_worker.features.pooled import Features
-from adaptd_worker.linear.control import Control, fit_control
+from adaptd_worker.linear.control import fit_control
 from adaptd_worker.linear.names import name_model
-from adaptd_worker.linear.neighbours import Graph
 from adaptd_worker.training.fitted import Fitted
+from adaptd_worker.training.memory import explaining_out_of_memory
 
 Tune = Callable[[], tuple[Segment, Features]]
 
-
-@dataclass(frozen=True)
-class _Adapted:
-    selection: Selection
-    weak_evidence: bool  # so nothing was learned from the target
-
-
-def fit_auto(
-    features: Features, control: Control, tune: Tune | None, config: AutoConfig, seed: int
-) -> Selection:
-    frozen = _adapt(features, control, config, seed)
-    if tune is None:
-        return frozen.selection
-    if frozen.weak_evidence:
-        findings = [*frozen.selection.findings, "No blocks were trained."]
-        return replace(frozen.selection, findings=findings)
-    tail, tuned_features = tune()
-    # The blocks have seen every source item, so a fit to those would be too sure of itself.
-    tuned_control = fit_control(tuned_features, config.control).as_sure_as(control)
-    tuned = _adapt(tuned_features, tuned_control, config, seed)
-    return _prefer_tuned(frozen.selection, tuned, tail)
+_MOVED = (
+    "The shift is so large that two backbones mostly disagree, so the model was moved to the "
+    "target's mean, which assumes much the same class mix."
+)
 
 
-def _adapt(features: Features, control: Control, config: AutoConfig, seed: int) -> _Adapted:
-    judges = Judges.of_control(features, control, config.neighbours, config.estimate, seed)
-    target, plain, by_control = features.target[judges.rows], control.model, judges.by_control
-    named = name_model(features, plain.center, config.names)
-    names = plain * 0 if named is None else named
-    by_names = names.logits(target)
+def fit_auto(baseline: Baseline, tune: Tune | None) -> Selection:
+    frozen, second = adapt_with(baseline.blender, baseline), baseline.second
+    try:
+        with explaining_out_of_memory():
+            if second and second.are_both_lost and not baseline.blender.is_too_small:
+                return _with_moved_mean(frozen, baseline, second)
+            if tune:
+                return _with_tuned_blocks(frozen, baseline, tune)
+            if second and second.view.companion and not baseline.blender.is_too_small:
+                return _with_second_backbone(frozen, baseline, second)
+    except TrainingFailed as failure:
+        cause = "ran out of memory" if failure.code == "out_of_memory" else "diverged"
+        return _noting(frozen.selection, f"A costlier candidate {cause}, and was dropped.")
+    return frozen.selection
 
-    labels = (by_control + by_names).argmax(1)
-    weakness = _weakness(labels, judges.graph, control.skill, config.blend)
-    adapted = blend(features, control, target, judges.graph, by_control, by_names, config)
-    if weakness:
-        model, opinions = plain + names, [by_control, by_control - control.prior]
-        findings = [weakness]
+
+def _with_moved_mean(frozen: Adapted, baseline: Baseline, second: SecondOpinion) -> Selection:
+    blender, companion = baseline.blender, second.view.companion
+    if companion:
+        both = joined(blender, second, moved=True)
+        view, companion = both.view, companion.model_copy(update={"scale": both.scale})
     else:
-        model = adapted.model + names
-        opinions = [adapted.reweighted.logits(target), adapted.held_out]
-        findings = [
-            "Target items that look alike mostly share a label, so the model learned from them."
-        ]
-    if named is not None:
-        findings.append("The class names predict the source well, and were used as evidence.")
-    elif weakness:
-        findings.append("The source-only model was kept.")
+        view = View.of(blender).moved(blender.rows)
+    moved = adapt_with(view.blender_like(blender), baseline, moved=True)
+    fitted = replace(moved.selection.fitted, name="moved_mean", companion=companion)
+    return moved.in_place_of(frozen.selection, fitted, _MOVED)
 
-    chosen = CONTROL if weakness and named is None else "blend"
-    shares = (
-        (CONTROL, plain, 1.0 if weakness else 0.0),
-        ("class_names", named, 1.0),
-        ("class_mix", adapted.reweighted, 0.0 if weakness else 1 - adapted.trust),
-        ("target_clusters", adapted.clustered, 0.0 if weakness else adapted.trust),
-        ("blend", model if chosen == "blend" else None, 1.0),
+
+def _with_second_backbone(frozen: Adapted, baseline: Baseline, second: SecondOpinion) -> Selection:
+    assert second.view.companion
+    both = joined(baseline.blender, second, moved=False)
+    adapted = adapt_with(both.view.blender_like(baseline.blender), baseline)
+    companion = second.view.companion.model_copy(update={"scale": both.scale})
+    # Clusters can snap to what is no class, so the first backbone's own model keeps a say.
+    share = min(0.5, 2 * (1 - both.second_weight))
+    model = both.widened(frozen.model) * share + adapted.model * (1 - share)
+    fitted = replace(
+        Fitted.linear("second_backbone", model, both.view.features), companion=companion
     )
-    alternatives = {
-        name: Alternative(each.logits(features.target).argmax(1), weight)
-        for name, each, weight in shares
-        if each is not None
-    }
-    judges = replace(judges, opinions=[(logits + by_names).softmax(1) for logits in opinions])
-    selection = Selection(Fitted.linear(chosen, model, features), judges, alternatives, findings)
-    return _Adapted(selection, bool(weakness))
+    if adapted.weak_evidence and both.second_weight <= 0.5:
+        return _passing_over(frozen.selection, fitted.name, Alternative(fitted.target_labels, 0))
+    finding = f"The shift looks hard, so the model also reads {companion.backbone.name}."
+    return adapted.in_place_of(frozen.selection, fitted, finding)
 
 
-def _prefer_tuned(frozen: Selection, tuned: _Adapted, tail: Segment) -> Selection:
+def _with_tuned_blocks(frozen: Adapted, baseline: Baseline, tune: Tune) -> Selection:
     """Keeps the model on the features of trained blocks, unless it looks harmful."""
+    before, config = frozen.selection, baseline.config
+    if frozen.weak_evidence:
+        return _noting(before, "No blocks were trained.")
+    tail, features = tune()
+    # The blocks have seen every source item, so a fit to those would be too sure of itself.
+    control = fit_control(features, config.control).as_sure_as(baseline.control)
+    view = View(features, control, name_model(features, control.model.center, config.names))
+    tuned = adapt_with(view.blender_like(baseline.blender), baseline)
     fitted = replace(tuned.selection.fitted, name="tuned_blocks", tail=tail)
     # A better model cannot change many more labels than were wrong.
-    mistakes = 1 - frozen.judges.accuracy(frozen.fitted.target_labels).low
-    changed = float((frozen.fitted.target_labels != fitted.target_labels).float().mean())
-    if tuned.weak_evidence or changed > mistakes:
-        undone = "Training the backbone's last blocks unsettled the labels, and was undone."
-        return replace(
-            frozen,
-            alternatives=frozen.alternatives | {fitted.name: Alternative(fitted.target_labels, 0)},
-            findings=[*frozen.findings, undone],
-        )
+    mistakes = 1 - before.judges.accuracy(before.fitted.target_labels).low
+    changed = (before.fitted.target_labels != fitted.target_labels)[baseline.blender.rows]
+    if tuned.weak_evidence or changed.float().mean() > mistakes:
+        before = _passing_over(before, fitted.name, Alternative(fitted.target_labels, 0))
+        return _noting(before, "Training the last blocks unsettled the labels, and was undone.")
+    finding = "The backbone's last blocks were trained on the source."
+    after = tuned.in_place_of(before, fitted, finding)
     # Either pair of judges alone would favour the models on its own features.
-    opinions = frozen.judges.opinions + tuned.selection.judges.opinions
-    passed_over = {name: replace(each, weight=0) for name, each in frozen.alternatives.items()}
-    return Selection(
-        fitted,
-        replace(frozen.judges, opinions=opinions),
-        passed_over | {fitted.name: Alternative(fitted.target_labels, 1)},
-        ["The backbone's last blocks were trained on the source.", *tuned.selection.findings],
-    )
+    opinions = before.judges.opinions + after.judges.opinions
+    return replace(after, judges=replace(before.judges, opinions=opinions))
 
 
-def _weakness(labels: Tensor, graph: Graph, skill: float, config: BlendConfig) -> str | None:
-    """Why the target's pseudo-labels cannot be learned from, if they cannot."""
-    most, least = config.agreement_needed
-    if len(labels) < config.fewest_target_items:
-        return (
-            f"The target has fewer than {config.fewest_target_items} distinct items to learn from."
-        )
-    if graph.agreement(labels) >= most + (least - most) * skill:
-        return None
-    if labels.bincount().max() > config.nearly_all * len(labels):
-        return "Nearly every target item gets the same label, which leaves nothing to learn from."
-    return (
-        "Target items that look alike often get different labels, so learning from those labels "
-        "could do harm. More source items for each class, more target items or another backbone "
-        "may help."
-    )
+def _noting(selection: Selection, finding: str) -> Selection:
+    return replace(selection, findings=[*selection.findings, finding])
+
+
+def _passing_over(selection: Selection, name: str, other: Alternative) -> Selection:
+    return replace(selection, alternatives=selection.alternatives | {name: other})

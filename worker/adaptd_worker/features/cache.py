@@ -37,7 +37,7 @@ class FeatureCache:
     def trained_on(self, items: Items) -> Self:
         """The same cache, whose new entries go when a dataset of these items is deleted."""
         tagging = copy.copy(self)
-        tagging._tag = tag_for(each._content.parent for each in {each for each, _ in items.places})
+        tagging._tag = tag_for({dataset.folder for dataset, _ in items.places})
         return tagging
 
     def __contains__(self, key: str) -> bool:

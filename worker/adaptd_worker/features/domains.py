@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, replace
 
+from torch import Tensor
+
 from adaptd.catalog.methods import Depth
 from adaptd.models.encoder import Encoder
 from adaptd_worker.features.cache import FeatureCache
@@ -40,6 +42,12 @@ class Domains:
     @property
     def encoder(self) -> Encoder:
         return self.source.encoder
+
+    def with_target(self, rows: Tensor) -> "Domains":
+        """With only these rows of the target."""
+        target = replace(self.target, items=self.target.items.take(rows.tolist()))
+        features = replace(self.features, target=self.features.target[rows])
+        return Domains(self.source, target, features)
 
     def features_by(self, encoder: Encoder, stage: str, span: Span) -> Features:
         """What `encoder` makes of both domains, continuing from the cut."""

@@ -38,6 +38,9 @@ class Items:
     def __len__(self) -> int:
         return len(self.digests)
 
+    def take(self, rows: Sequence[int]) -> "Items":
+        return Items([self.digests[row] for row in rows], [self.places[row] for row in rows])
+
     def contents(self, rows: Sequence[int]) -> list[bytes]:
         return [dataset.content(index) for dataset, index in map(self.places.__getitem__, rows)]
 

@@ -20,9 +20,9 @@ def default_text_backbone(*domains: Items) -> str:
 def _english_share(items: Items) -> float:
     passages = [b""]
     # Items are in hash order, so the first ones are a random sample.
-    for content in items.contents(range(min(len(items), _SAMPLE_TEXTS))):
+    for row in range(min(len(items), _SAMPLE_TEXTS)):
         if len(passages[-1]) >= _LEAST_BYTES:
             passages.append(b"")
-        passages[-1] += content[:_SAMPLE_BYTES] + b" "
+        passages[-1] += items.contents([row])[0][:_SAMPLE_BYTES] + b" "
     english = [text for text in passages if classify(text.decode(errors="ignore"))[0] == "en"]
     return sum(map(len, english)) / sum(map(len, passages))

@@ -25,6 +25,16 @@ class Features:
         """Source rows in each class."""
         return self.labels.bincount(minlength=len(self.classes))
 
+    @cached_property
+    def by_class(self) -> tuple[Tensor, ...]:
+        """Each class's source rows."""
+        return self.labels.argsort(stable=True).split(self.counts.tolist())
+
+    def first_of_each_class(self, total: int) -> Tensor:
+        """Source rows are in hash order, so the first of a class are a random sample of it."""
+        each = max(2, total // len(self.classes))
+        return torch.cat([rows[:each] for rows in self.by_class]).sort().values
+
 
 def sample_rows(count: int, limit: int = ROWS_AT_ONCE, seed: int = 0) -> Tensor:
     return torch.randperm(count, generator=torch.Generator().manual_seed(seed))[:limit]

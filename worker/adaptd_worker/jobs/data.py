@@ -7,50 +7,43 @@ from adaptd.datasets.stored import StoredDataset
 from adaptd.models.encoder import Encoder
 from adaptd.models.preprocessing import TextReader
 from adaptd.schemas.report import Duplicates
-from adaptd_worker.assessment.report import TargetItems
+from adaptd_worker.assessment.answers import Target
 from adaptd_worker.features.items import Items, Source
 from adaptd_worker.progress.events import Warned
 
 _MANY_DUPLICATES = 0.05
-_TEXTS_AT_ONCE = 1024
+_TEXTS_AT_ONCE = 64
 
 
 @dataclass(frozen=True)
 class JobData:
-    source: Source
-    target: Items
-    target_dataset: StoredDataset
+    source: Source | None  # None for a job that starts from a model whose source is gone
+    target: Target
 
     @classmethod
     def read(cls, sources: list[Path], target: Path) -> "JobData":
-        dataset = StoredDataset(target)
-        return cls(Source.pool(sources), Items.of(dataset), dataset)
-
-    @property
-    def target_items(self) -> TargetItems:
-        indexes = [index for _, index in self.target.places]
-        return TargetItems([self.target_dataset.ids[index] for index in indexes], indexes)
+        return cls(Source.pool(sources) if sources else None, Target.of(StoredDataset(target)))
 
     @property
     def duplicates(self) -> Duplicates:
-        readable = sum(digest is not None for digest in self.target_dataset.digests)
-        return Duplicates(
-            within_source=self.source.duplicates,
-            within_target=readable - len(self.target),
-            across_domains=len(set(self.source.items.digests).intersection(self.target.digests)),
-        )
+        duplicates = Duplicates(within_target=self.target.repeated)
+        if source := self.source:
+            shared = set(source.items.digests).intersection(self.target.items.digests)
+            duplicates.within_source, duplicates.across_domains = source.duplicates, len(shared)
+        return duplicates
 
     def warnings(self, encoder: Encoder) -> list[Warned]:
-        duplicates, source = self.duplicates, self.source
+        duplicates, source, target = self.duplicates, self.source, self.target.items
+        assert source
         repeated = duplicates.within_source + duplicates.within_target
-        many = repeated > _MANY_DUPLICATES * (len(source.items) + len(self.target))
+        many = repeated > _MANY_DUPLICATES * (len(source.items) + len(target))
         counts_and_messages = {
             "source_items_left_out": (
                 source.left_out,
                 "Source items with no label or no readable content were left out",
             ),
             "target_items_unreadable": (
-                self.target_dataset.digests.count(None),
+                self.target.dataset.digests.count(None),
                 "Target items with no readable content get no label",
             ),
             "conflicting_labels": (
@@ -60,7 +53,7 @@ class JobData:
             "shared_items": (duplicates.across_domains, "Target items are also in the source"),
             "duplicates": (many * repeated, "Items repeat another; each counts once in training"),
             "texts_truncated": (
-                self._count_truncated(encoder),
+                _count_truncated(encoder, source.items) + _count_truncated(encoder, target),
                 "Texts are longer than the backbone reads; it sees their beginning and end",
             ),
         }
@@ -70,15 +63,16 @@ class JobData:
             if count
         ]
 
-    def _count_truncated(self, encoder: Encoder) -> int:
-        if encoder.preprocessing.modality != "text":
-            return 0
-        reader = encoder.read
-        assert isinstance(reader, TextReader)
-        return sum(
-            reader.count_truncated(
-                items.contents(range(len(items))[start : start + _TEXTS_AT_ONCE])
-            )
-            for items in (self.source.items, self.target)
-            for start in range(0, len(items), _TEXTS_AT_ONCE)
+
+def _count_truncated(encoder: Encoder, items: Items) -> int:
+    if encoder.preprocessing.modality != "text":
+        return 0
+    reader = encoder.read
+    assert isinstance(reader, TextReader)
+    suspects = [row for row in range(len(items)) if reader.may_truncate(items.size(row))]
+    return sum(
+        reader.count_truncated(
+            items.contents([row])[0] for row in suspects[at : at + _TEXTS_AT_ONCE]
         )
+        for at in range(0, len(suspects), _TEXTS_AT_ONCE)
+    )

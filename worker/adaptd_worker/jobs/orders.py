@@ -37,7 +37,7 @@ class TrainOrder:
 
 @dataclass(frozen=True)
 class PredictOrder:
-    """Label a dataset with an existing model. Leaves `predictions.parquet` in `out`."""
+    """Label a dataset with a model. Leaves `predictions.parquet` and a report in `out`."""
 
     bundle: Path
     dataset: Path

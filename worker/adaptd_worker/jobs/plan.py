@@ -1,6 +1,6 @@
 """A job's choices, settled before any training."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 from adaptd.catalog.hub import check_allowed
 from adaptd.catalog.methods import Depth
@@ -22,25 +22,27 @@ class Plan:
     backbone: Backbone
     preprocessing: Preprocessing
     depth: Depth  # the most that may be trained
-    config: AutoConfig
     data_hashes: dict[str, str]
 
     @classmethod
-    def settle(cls, request: JobRequest, data: JobData, runtime: RuntimeSettings) -> "Plan":
-        request, config = resolve_request(request, data.target_dataset.modality), AutoConfig()
-        name = request.backbone or default_text_backbone(data.source.items, data.target)
+    def settle(
+        cls, request: JobRequest, data: JobData, runtime: RuntimeSettings, config: AutoConfig
+    ) -> "Plan":
+        assert data.source
+        request, target = resolve_request(request, data.target.dataset.modality), data.target.items
+        name = request.backbone or default_text_backbone(data.source.items, target)
         check_allowed(name, runtime)
         backbone = Backbone.fetch(name, runtime)
         preprocessing = read_preprocessing(name, backbone.folder, backbone.family, request.options)
         depth = request.trainable_blocks
         if depth is None:
-            depth = default_blocks(data.source, data.target, backbone.family, config)
+            depth = default_blocks(data.source, target, backbone.family, config)
         if depth not in (0, "all"):
             depth = len(backbone.load_tail(preprocessing, depth)) - 1  # no more than it has
         params = request.params | preprocessing.as_params()
         request = request.model_copy(update={"backbone": name, "params": params})
-        hashes = {"source": data.source.items.sha256, "target": data.target.sha256}
-        return cls(request, backbone, preprocessing, depth, config, hashes)
+        hashes = {"source": data.source.items.sha256, "target": target.sha256}
+        return cls(request, backbone, preprocessing, depth, hashes)
 
     def manifest_of(self, fitted: Fitted) -> Manifest:
         depth = self.depth if len(fitted.tail) else 0
@@ -51,6 +53,6 @@ class Plan:
             head=fitted.head.shape,
             labels=fitted.features.classes,
             request=self.request.model_dump(mode="json") | {"trainable_blocks": depth},
-            auto_config=asdict(self.config),
+            companion=fitted.companion,
             data_hashes=self.data_hashes,
         )

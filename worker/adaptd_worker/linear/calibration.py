@@ -31,7 +31,11 @@ def balanced_accuracy(scores: Tensor, labels: Tensor) -> float:
 
 
 def temperature_for(logits: Tensor, accuracy: float) -> float:
-    """The temperature at which the mean confidence is `accuracy`."""
+    """The temperature at which the mean confidence is `accuracy`.
+
+    Confidence cannot fall below chance, and must still tell items apart near it.
+    """
+    accuracy = max(accuracy, 1.1 / logits.shape[1])
     return 1 / _least(logits, lambda s: (s * logits).softmax(1).amax(1).mean() >= accuracy)
 
 

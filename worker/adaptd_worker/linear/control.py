@@ -41,8 +41,9 @@ class Control:
         return replace(self, model=model, held_out=self.held_out * factor + offset)
 
 
-def fit_control(features: Features, config: ControlConfig) -> Control:
-    ridge, labels = Ridge(features), features.labels
+def fit_control(features: Features, config: ControlConfig, center: Tensor | None = None) -> Control:
+    """`center` is the source's mean by default."""
+    ridge, labels = Ridge(features, center), features.labels
     # An item that is alone in its class can only be wrong once it is left out.
     testable = (features.counts[labels] > 1).nonzero()[:, 0]
     tested = testable[sample_rows(len(testable))]

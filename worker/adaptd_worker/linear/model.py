@@ -31,6 +31,11 @@ class LinearModel:
     def with_offset(self, offset: Tensor) -> "LinearModel":
         return LinearModel(self.center, self.weight, self.bias + offset)
 
+    def centred(self) -> "LinearModel":
+        """With the same probabilities, and logits that sum to zero."""
+        weight, bias = self.weight - self.weight.mean(0), self.bias - self.bias.mean()
+        return LinearModel(self.center, weight, bias)
+
     def __mul__(self, factor: float) -> "LinearModel":
         return LinearModel(self.center, self.weight * factor, self.bias * factor)
 

@@ -19,8 +19,9 @@ from adaptd_worker.linear.model import LinearModel, embed
 
 
 class Ridge:
-    def __init__(self, features: Features) -> None:
-        self._features, self.center = features, features.source.mean(0)
+    def __init__(self, features: Features, center: Tensor | None = None) -> None:
+        self._features = features
+        self.center = features.source.mean(0) if center is None else center
         count, width = features.source.shape
         self._classes = len(features.classes)
         self._weights = (count / self._classes / features.counts)[features.labels, None]

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from adaptd_worker.features.pooled import Features
+from adaptd_worker.features.domains import Domains
 from adaptd_worker.methods import (
     cdan,
     cdtrans,
@@ -21,6 +21,7 @@ from adaptd_worker.methods import (
     source_only,
 )
 from adaptd_worker.progress.span import Span
+from adaptd_worker.training.domain import Domain
 from adaptd_worker.training.fitted import Fitted
 from adaptd_worker.training.loop import diverged, run_stages
 from adaptd_worker.training.stage import Stage, Task
@@ -42,11 +43,13 @@ STAGES: dict[str, Callable[[Task[Any]], list[Stage[Any]]]] = {
 
 
 def fit_method(
-    method: str, task: Task[Any], features: Features, checkpoint: Path, span: Span
+    method: str, task: Task[Any], domains: Domains, checkpoint: Path, span: Span
 ) -> Fitted:
     run_stages(STAGES[method](task), checkpoint, span.emit, span.report)
-    network = task.network
-    source, target = (domain.as_served(network) for domain in (task.source, task.target))
+    network, features = task.network, domains.features
+    # The task's target lacks the unknown items.
+    sides = task.source, Domain(features.target, domains.target)
+    source, target = (side.as_served(network) for side in sides)
     trained = replace(features, source=source, target=target)
     fitted = Fitted(method, network.head.cpu().eval(), trained, network.tail)
     if not (source.isfinite().all() and fitted.target_logits.isfinite().all()):

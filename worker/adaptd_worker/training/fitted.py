@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from adaptd.models.head import Head
-from adaptd.models.manifest import HeadShape
+from adaptd.models.manifest import Companion, HeadShape
 from adaptd.models.parts import Segment
 from adaptd_worker.features.pooled import ROWS_AT_ONCE, Features
 from adaptd_worker.linear.model import LinearModel
@@ -19,6 +19,7 @@ class Fitted:
     head: Head  # on the CPU, in evaluation mode
     features: Features  # the pooled features that the head reads
     tail: Segment = field(default_factory=Segment)  # the trained blocks that made them, if any
+    companion: Companion | None = None  # the second backbone that made some of them
 
     @classmethod
     def linear(

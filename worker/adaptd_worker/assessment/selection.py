@@ -1,14 +1,14 @@
-"""The model that a job settled on, and the one place where its reason is put into words."""
+"""The model that a job settled on without labels, beside those that it passed over."""
 
 from dataclasses import dataclass, field
 
 from torch import Tensor
 
-from adaptd.schemas.report import Candidate, Verdict
+from adaptd.schemas.report import Candidate
+from adaptd_worker.assessment.baseline import CONTROL, Baseline
 from adaptd_worker.assessment.judges import Judges
 from adaptd_worker.training.fitted import Fitted
 
-CONTROL = "source_only"
 _NOTABLE_LOSS = 0.02
 
 
@@ -26,8 +26,11 @@ class Selection:
     findings: list[str] = field(default_factory=list)  # sentences on how it was chosen
 
     @classmethod
-    def requested(cls, fitted: Fitted, control: Fitted, judges: Judges) -> "Selection":
-        """For a job that names its method."""
+    def requested(cls, fitted: Fitted, baseline: Baseline) -> "Selection":
+        """For a job that names its method. The judges refit the target's clusters just once."""
+        blender, control = baseline.blender, baseline.fitted
+        blend = None if blender.weakness else blender.refit(blender.by_control + blender.by_names)
+        judges = convene(baseline, blender.opinions(blend))
         ours, theirs = (judges.accuracy(each.target_labels).value for each in (fitted, control))
         findings = [
             f"The job asked for {fitted.name}. Its estimated accuracy is {ours:.1%}, "
@@ -44,14 +47,8 @@ class Selection:
         return cls(fitted, judges, alternatives, findings)
 
     @property
-    def verdict(self) -> Verdict:
-        return "source_only" if self.fitted.name == CONTROL else "adapted"
-
-    @property
-    def reason(self) -> str:
-        changed = self.judges.scores(self.fitted.target_labels)["changed_labels"]
-        difference = [f"It differs from the source-only model on {changed:.1%} of items."]
-        return " ".join(self.findings + difference * (self.verdict == "adapted"))
+    def is_adapted(self) -> bool:
+        return self.fitted.name != CONTROL
 
     @property
     def candidates(self) -> list[Candidate]:
@@ -64,3 +61,12 @@ class Selection:
             )
             for name, each in self.alternatives.items()
         ]
+
+
+def convene(baseline: Baseline, opinions: list[Tensor], *, moved: bool = False) -> Judges:
+    config, second = baseline.config.estimate, baseline.second
+    if second is not None:
+        retention = second.retention(moved=moved) ** second.reliability
+    else:
+        retention = config.unchecked_retention if baseline.is_hard else 1.0
+    return Judges(baseline.blender, opinions, retention, config)

@@ -1,0 +1,101 @@
+"""What a tally of predictions says about their accuracy, and about drift from the model's target.
+
+A change counts only as far as it is beyond chance, so a small batch rarely raises an alarm.
+"""
+
+import math
+from bisect import bisect
+from typing import get_args
+
+import numpy as np
+
+from adaptd.schemas.measured import Z_SCORE, Interval
+from adaptd.schemas.reference import Reference, Tally
+from adaptd.schemas.report import Drift, Level
+
+_STANDARD_ERRORS = 1.0
+# Where `small`, `moderate` and `large` begin.
+_CONTENT_LIMITS = (0.02, 0.05, 0.3)
+_CLASS_MIX_LIMITS = (0.05, 0.15, 0.4)
+# How far a share of unknown items may be off: a floor, and a part of the share itself.
+_UNKNOWN_FLOOR, _UNKNOWN_PART = 0.02, 0.3
+
+
+def drift(tally: Tally, reference: Reference) -> Drift:
+    before = reference.tally
+    content = max(
+        _excess(tally.atypical, tally.count, before.atypical, before.count),
+        _excess(tally.unknown, tally.count, before.unknown, before.count),
+    )
+    mix = _class_mix_change(tally, reference)
+    by_content, by_mix = bisect(_CONTENT_LIMITS, content), bisect(_CLASS_MIX_LIMITS, mix)
+    level = max(by_content, by_mix)
+    # New content changes the mix of labels too, so it is the cause wherever it is clear.
+    is_content = by_content >= min(level, 2)
+    return Drift(
+        level=get_args(Level)[level],
+        cause="none" if not level else "content" if is_content else "class_mix",
+        class_mix_change=mix,
+        content_change=content,
+    )
+
+
+def known_accuracy(tally: Tally, reference: Reference) -> Interval:
+    """Of the items that have a class. Nothing vouches for the model on new content."""
+    value = tally.confidence / max(tally.count - tally.unknown_probability, 1e-6)
+    then, new = reference.known_accuracy, drift(tally, reference).content_change
+    low = (1 - new) * value * then.low / max(then.value, 1e-6)
+    return _clipped(value, low, value + then.high - then.value)
+
+
+def unknown_share(tally: Tally, distinct: float | None = None) -> Interval:
+    """`distinct` is the number of independent items, where rows repeat."""
+    value = tally.unknown_probability / tally.count
+    half_width = math.hypot(
+        _UNKNOWN_FLOOR + _UNKNOWN_PART * value, _sampling(value, distinct or tally.count)
+    )
+    return _clipped(value, value - half_width, value + half_width)
+
+
+def accuracy(tally: Tally, known: Interval, distinct: float | None = None) -> Interval:
+    """The mean confidence, as uncertain as `known` and the share of unknown items make it."""
+    value, unknown = tally.confidence / tally.count, unknown_share(tally, distinct)
+    with_class = 1 - unknown.value
+    below = with_class * (known.value - known.low), known.value * (unknown.high - unknown.value)
+    above = with_class * (known.high - known.value), known.value * (unknown.value - unknown.low)
+    noise = _sampling(value, distinct or tally.count)
+    low, high = value - math.hypot(*below, noise), value + math.hypot(*above, noise)
+    # Where there may be no unknown item at all, the upper end is that of the rest.
+    return _clipped(value, low, high if unknown.low else max(high, known.high))
+
+
+def _excess(hits: int, count: int, hits_before: int, count_before: int) -> float:
+    """The share of new items that would explain a rise from one rate to another."""
+    before, pooled = (
+        hits_before / count_before,
+        (hits + hits_before + 1) / (count + count_before + 2),
+    )
+    error = (pooled * (1 - pooled) * (1 / count + 1 / count_before)) ** 0.5
+    return max(0.0, hits / count - before - _STANDARD_ERRORS * error) / max(1 - before, 1e-6)
+
+
+def _class_mix_change(tally: Tally, reference: Reference) -> float:
+    """The total variation distance, less what two samples of one mix would show."""
+    count, count_before = sum(tally.classes.values()), sum(reference.tally.classes.values())
+    if not (count and count_before):
+        return 0.0
+    before = np.array(list(reference.class_mix.values()))
+    now = np.array([tally.classes.get(label, 0) for label in reference.class_mix]) / count
+    variances = before * (1 - before) * (1 / count + 1 / count_before)
+    # The mean and the variance of |x| for a normal x.
+    mean, variance = np.sqrt(2 / np.pi * variances).sum(), (1 - 2 / np.pi) * variances.sum()
+    return max(0.0, float(np.abs(now - before).sum() - mean - _STANDARD_ERRORS * variance**0.5) / 2)
+
+
+def _sampling(share: float, count: float) -> float:
+    return Z_SCORE * (max(0.0, share * (1 - share)) / count) ** 0.5
+
+
+def _clipped(value: float, low: float, high: float) -> Interval:
+    value = min(1.0, max(0.0, value))
+    return Interval(value=value, low=max(0.0, min(low, value)), high=min(1.0, max(high, value)))

@@ -1,0 +1,110 @@
+"""Self-training that leans on the target's clusters only as far as they are clusters."""
+
+from dataclasses import dataclass
+
+from torch import Tensor
+
+from adaptd_worker.features.pooled import Features
+from adaptd_worker.linear.clusters import ClusterConfig, Clusters
+from adaptd_worker.linear.control import Control
+from adaptd_worker.linear.model import LinearModel
+from adaptd_worker.linear.neighbours import Graph
+
+
+@dataclass(frozen=True)
+class BlendConfig:
+    clusters: ClusterConfig
+    neighbours: int
+    rounds: int
+    cluster_scale: float  # of the clusters' log odds, which are too sure
+    most_smoothing: float  # the neighbours' weight in a pseudo-label, at full agreement
+    # The neighbour agreement that adapting needs with a source of no skill, and of perfect skill.
+    agreement_needed: tuple[float, float]
+    fewest_target_items: int
+    nearly_all: float  # a share of one label that leaves nothing to learn from
+
+
+@dataclass(frozen=True)
+class Blend:
+    reweighted: LinearModel  # the control, moved to the target's estimated class mix
+    clustered: LinearModel
+    trust: float  # the share of `clustered` in the blend; the rest is `reweighted`
+    logits: Tensor  # [sample, K], with each item left out of its own cluster
+
+    @property
+    def model(self) -> LinearModel:
+        return self.reweighted * (1 - self.trust) + self.clustered * self.trust
+
+
+class Blender:
+    """Works on the target's `rows`. The class names' logits count in every round."""
+
+    def __init__(
+        self,
+        features: Features,
+        rows: Tensor,
+        control: Control,
+        names: LinearModel | None,
+        config: BlendConfig,
+    ) -> None:
+        self.features, self.rows, self.control, self.config = features, rows, control, config
+        self.names = control.model * 0 if names is None else names
+        self.has_names = names is not None
+        self._target = target = features.target[rows]
+        self.graph = Graph(control.model.embed(target), config.neighbours)
+        self.by_control, self.by_names = control.model.logits(target), self.names.logits(target)
+        self.labels = (self.by_control + self.by_names).argmax(1)  # before adapting
+        self._clusters = Clusters(features, control.model.center, target, config.clusters)
+
+    @property
+    def is_too_small(self) -> bool:
+        return len(self.rows) < self.config.fewest_target_items
+
+    @property
+    def has_one_label(self) -> bool:
+        return bool(self.labels.bincount().max() > self.config.nearly_all * len(self.labels))
+
+    @property
+    def weakness(self) -> str | None:
+        """Why the target's pseudo-labels cannot be learned from, if they cannot."""
+        most, least = self.config.agreement_needed
+        if self.is_too_small:
+            fewest = self.config.fewest_target_items
+            return f"The target has fewer than {fewest} distinct items to learn from."
+        if self.graph.agreement(self.labels) >= most + (least - most) * self.control.skill:
+            return None
+        if self.has_one_label:
+            return "Nearly every target item gets the same label, which leaves nothing to learn."
+        return (
+            "Target items that look alike often get different labels, so learning from those "
+            "labels could do harm. More source items for each class, more target items or another "
+            "backbone may help."
+        )
+
+    def self_train(self) -> Blend:
+        blend = self.refit(self.by_control + self.by_names)
+        for _ in range(self.config.rounds - 1):
+            blend = self.refit(blend.logits + self.by_names)
+        return blend
+
+    def refit(self, logits: Tensor) -> Blend:
+        """One round, on the pseudo-labels that `logits` give once they are smoothed."""
+        config, control, belief = self.config, self.control, logits.softmax(1)
+        trust = self.graph.agreement(belief.argmax(1)) ** 2
+        labels = belief.lerp(self.graph.average(belief), config.most_smoothing * trust).argmax(1)
+        clustered, by_clusters = self._clusters.fit(labels)
+        # A weak control would follow the mix wherever its own mistakes push it.
+        log_mix = (labels.bincount(minlength=logits.shape[1]) + 1).log()
+        offset = control.skill**2 * (log_mix - control.prior)
+        logits = (self.by_control + offset).lerp(config.cluster_scale * by_clusters, trust)
+        clustered *= config.cluster_scale
+        return Blend(control.model.with_offset(offset), clustered, trust, logits)
+
+    def opinions(self, blend: Blend | None) -> list[Tensor]:
+        """Two sets of probabilities for `rows`, which are reached by different routes."""
+        if blend is None:  # the control, with the source's class mix and without it
+            logits = [self.by_control, self.by_control - self.control.prior]
+        else:
+            full_strength = blend.logits / (1 - blend.trust * (1 - self.config.cluster_scale))
+            logits = [blend.reweighted.logits(self._target), full_strength]
+        return [(each + self.by_names).softmax(1) for each in logits]
