@@ -1,14 +1,14 @@
 // Stable names for a model, and how a program calls it.
 
-import { getAll, put } from "../api.js";
+import { getAll } from "../api.js";
 import { fill, html } from "../dom.js";
 import { keyHeader } from "../key.js";
-import { actionForm, deleteButton } from "../parts/actions.js";
-import { showDialog } from "../parts/dialog.js";
+import { actionButton, actionForm, deleteButton } from "../parts/actions.js";
 import { field } from "../parts/field.js";
 import { card } from "../parts/layout.js";
+import { aliasPath, moveAlias, showHistory } from "./alias-moves.js";
 
-const { button, code, div, input, p, pre } = html;
+const { button, code, div, input, pre } = html;
 
 function curlExample(model, reference) {
   const body =
@@ -18,13 +18,6 @@ function curlExample(model, reference) {
   const key = keyHeader().Authorization && '-H "Authorization: Bearer $ADAPTD_API_KEY"';
   return [`curl ${new URL("predict", location.href)}`, key, body].filter(Boolean).join(" \\\n  ");
 }
-
-const confirmMove = (name) =>
-  showDialog({
-    title: `Move ${name} here?`,
-    body: p("It names another model now. Programs that use it will get this one at once."),
-    confirm: "Move",
-  });
 
 export async function aliasCard(model) {
   const current = div({ class: "stack" });
@@ -36,19 +29,24 @@ export async function aliasCard(model) {
     pattern: "\\s*(?!model_[0-9a-f]{16}\\s*$)[\\p{L}\\p{N}_][\\p{L}\\p{N}_.@\\-]{0,99}\\s*",
     title: "Use up to 100 letters, digits and the signs _ . @ -, starting with a letter or digit.",
   });
-  const pathOf = (name) => `aliases/${encodeURIComponent(name)}`;
 
-  const aliasRow = ({ name }) =>
+  const aliasRow = (alias) =>
     div(
-      { class: "with-button" },
-      code(name),
-      deleteButton({
-        verb: "Remove",
-        path: pathOf(name),
-        name,
-        consequence: "Programs that call the model by this name will get an error.",
-        onDeleted: refresh,
-      }),
+      { class: "row spread" },
+      code(alias.name),
+      div(
+        actionButton("History", () => showHistory(alias), {
+          class: "quiet",
+          "aria-label": `History of ${alias.name}`,
+        }),
+        deleteButton({
+          verb: "Remove",
+          path: `${aliasPath(alias.name)}?expected=${model.id}`,
+          name: alias.name,
+          consequence: "Programs that call the model by this name will get an error.",
+          onDeleted: refresh,
+        }),
+      ),
     );
 
   async function refresh() {
@@ -58,9 +56,8 @@ export async function aliasCard(model) {
 
   async function setAlias() {
     const name = newName.value.trim();
-    const isTaken = (alias) => alias.name === name && alias.model !== model.id;
-    if ((await getAll("aliases")).some(isTaken) && !(await confirmMove(name))) return;
-    await put(pathOf(name), { model: model.id });
+    const existing = (await getAll("aliases")).find((alias) => alias.name === name);
+    if (!(await moveAlias(name, model, existing?.model))) return;
     newName.value = "";
     await refresh();
   }
