@@ -17,6 +17,8 @@ const STAGES = {
   source: "Training on the source",
   choose: "Trying ways to adapt",
   tune: "Training the backbone’s last blocks",
+  second_opinion: "Checking with a second pretrained model",
+  teach: "Learning from your labels",
   report: "Writing the report",
   predict: "Labelling every item",
 };
