@@ -1,6 +1,7 @@
 """The grid of tasks: every ordered pair of domains in a set, with the target in three forms.
 
-The data folder holds SET/DOMAIN.zip (class folders) or SET/DOMAIN.csv (`text,label`).
+The data folder holds SET/DOMAIN.zip (class folders) or SET/DOMAIN.csv (`text,label`). In a
+fourth form, `open`, the source lacks the last third of the classes.
 """
 
 import argparse
@@ -8,6 +9,7 @@ import csv
 import math
 import zipfile
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cache
@@ -31,16 +33,19 @@ class Task:
 
     @property
     def group(self) -> str:
-        return f"{self.source_file.parent.name} {self.form}"
+        return f"{self.target_file.parent.name} {self.form}"
 
     @property
     def name(self) -> str:
-        folder = self.source_file.parent.name
+        folder = self.target_file.parent.name
         return f"{folder}/{self.source_file.stem}-{self.target_file.stem}/{self.form}"
 
     @property
     def source(self) -> list[Item]:
-        return read_domain(self.source_file)
+        items = read_domain(self.source_file)
+        classes = sorted({item.label for item in items})
+        kept = classes[: 2 * len(classes) // 3] if self.form == "open" else classes
+        return [item for item in items if item.label in kept]
 
     @property
     def target(self) -> list[Item]:
@@ -102,16 +107,20 @@ def add_task_arguments(parser: argparse.ArgumentParser) -> None:
         default=["*"],
         help="patterns for SET/SOURCE-TARGET/FORM, such as 'office31/*/full'",
     )
+    add_runs_argument(parser)
+
+
+def add_runs_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--runs", type=Path, default=Path("benchmark-runs"), help="keeps results and caches"
     )
 
 
-def find_tasks(data: Path, patterns: list[str]) -> list[Task]:
+def find_tasks(data: Path, patterns: list[str], forms: Sequence[str] = FORMS) -> list[Task]:
     tasks = []
     for folder in sorted(path for path in data.iterdir() if path.is_dir()):
         files = sorted([*folder.glob("*.zip"), *folder.glob("*.csv")])
-        for form in FORMS:
+        for form in forms:
             for source, target in permutations(files, 2):
                 task = Task(source, target, form)
                 wanted = any(fnmatchcase(task.name, pattern) for pattern in patterns)
@@ -120,3 +129,12 @@ def find_tasks(data: Path, patterns: list[str]) -> list[Task]:
     if not tasks:
         raise SystemExit(f"No task in {data} matches {', '.join(patterns)}.")
     return tasks
+
+
+def hard_grid(field: Path) -> list[Task]:
+    return find_tasks(field, ["*"], forms=["full", "skew"])
+
+
+def months(field: Path, traffic: Path) -> list[Task]:
+    source = field / "intents" / "clinc.csv"
+    return [Task(source, month, "full") for month in sorted(traffic.glob("*.csv"))]
