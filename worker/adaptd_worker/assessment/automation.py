@@ -1,5 +1,7 @@
 """How many items pass each threshold of confidence, and how many of those are right."""
 
+import math
+
 from adaptd.schemas.measured import Interval, wilson_interval
 from adaptd.schemas.report import Automation
 from adaptd_worker.assessment.answers import Answers
@@ -21,7 +23,8 @@ def automation_table(answers: Answers, overall: Interval, known: Interval) -> li
         bounds = [_scaled(value, estimate) for estimate in (overall, known)]
         low, high = ((1 - threshold) * a + threshold * b for a, b in zip(*bounds, strict=True))
         noise = wilson_interval(value, count)
-        precision = Interval(value=value, low=min(low, noise.low), high=max(high, noise.high))
+        high = math.ceil(count * max(high, noise.high)) / count  # a whole number of items is right
+        precision = Interval(value=value, low=min(low, noise.low), high=min(1.0, high))
         share = float(weights.sum() / repeats.sum())
         table.append(Automation(threshold=threshold, share=share, precision=precision))
     return table

@@ -10,14 +10,16 @@ from adaptd_worker.assessment.answers import Answers
 _WORTH_SWITCHING = 0.005
 
 
-def compare(ours: Answers, theirs: Answers, estimate: Interval, parent_id: str) -> Comparison:
-    """Each model favours its own answers, so each judges both."""
+def compare(
+    ours: Answers, theirs: Answers, estimate: Interval, parent_id: str, *, has_new_labels: bool
+) -> Comparison:
+    """Each model favours its own answers, so each judges both, unless ours has more evidence."""
     repeats = ours.target.repeats / ours.target.repeats.sum()
     names = list(dict.fromkeys([*ours.classes, *theirs.classes]))
     (our_beliefs, our_labels), (their_beliefs, their_labels) = (
         _over(names, each) for each in (ours, theirs)
     )
-    beliefs = (our_beliefs + their_beliefs) / 2
+    beliefs = our_beliefs if has_new_labels else (our_beliefs + their_beliefs) / 2
 
     def lead(first: Tensor, second: Tensor) -> float:
         right = beliefs.gather(1, torch.stack([first, second], 1))

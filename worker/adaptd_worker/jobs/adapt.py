@@ -72,7 +72,11 @@ def adapt(order: TrainOrder, emit: Emit) -> dict[str, Any]:
     table.add_labels("control_label", origin.control_labels)
     if order.parent and parent:
         report.comparison = compare(
-            answers, parent.answers, report.estimated_accuracy, order.parent.id
+            answers,
+            parent.answers,
+            report.estimated_accuracy,
+            order.parent.id,
+            has_new_labels=not parent.has_learned_from(finished.digests),
         )
         table.add("parent_", parent.answers, parent.learned_from)
 

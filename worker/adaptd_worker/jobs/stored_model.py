@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+import torch
 from torch import Tensor
 
 from adaptd.config.runtime import RuntimeSettings
@@ -45,3 +46,6 @@ class StoredModel:
     @property
     def learned_from(self) -> Tensor:
         return self.summary.learned_from if self.summary else fingerprints([])
+
+    def has_learned_from(self, digests: list[str]) -> bool:
+        return bool(torch.isin(fingerprints(digests), self.learned_from).all())

@@ -1,0 +1,73 @@
+import pytest
+import torch
+
+from adaptd.errors import TrainingFailed
+from adaptd_worker.auto.selection import fit_auto
+from tests.assessment.shifts import World, accuracy, adapt, baseline_of, report_on, view_of
+
+
+def two_views(**shift):
+    """The same items through two backbones, each of which the shift moves in its own way."""
+    tasks = [World(seed, **shift).task([60] * 6, [60] * 6) for seed in (0, 1)]
+    return tasks[0][0], tasks[1][0], tasks[0][1]
+
+
+def test_an_easy_shift_asks_for_no_second_backbone_and_no_labels():
+    features, _ = World(0, apart=7, drift=1).task([60] * 6, [60] * 6)
+    baseline = baseline_of(features, lambda: pytest.fail("It asked for a second opinion."))
+    assert not report_on(baseline).needs_labels
+
+
+def test_a_model_that_is_lost_says_so_in_its_first_line():
+    first, second, _ = two_views(apart=4, drift=0)
+    first.target.copy_(2 * World(2).noise(360))
+    second.target.copy_(2 * World(3).noise(360))
+    baseline = baseline_of(first, lambda: view_of(second))
+    selection = fit_auto(baseline, None)
+    report = report_on(baseline, selection)
+    assert report.needs_labels
+    assert report.reason.startswith("Label a sample before you use this model")
+    assert report.estimated_accuracy.value < 0.45
+    assert report.estimated_accuracy.low <= 1 / 6 + 0.03
+
+
+def test_a_shift_that_drives_both_backbones_to_one_class_is_undone_by_moving_the_mean():
+    first, second, truth = two_views(apart=3, drift=0)
+    for view, label in ((first, 0), (second, 1)):
+        view.target.add_(3 * view.source[view.labels == label].mean(0))
+    baseline = baseline_of(first, lambda: view_of(second))
+    fitted = fit_auto(baseline, None).fitted
+    assert fitted.name == "moved_mean"
+    assert accuracy(baseline.fitted, first.target, truth) < 0.3
+    assert accuracy(fitted, first.target, truth) > 0.8
+
+
+def test_a_changed_mix_on_which_both_agree_does_not_move_the_mean():
+    mix = [330, 10, 5, 5, 5, 5]
+    (first, truth), (second, _) = (World(s, apart=3, drift=0).task([60] * 6, mix) for s in (0, 1))
+    baseline = baseline_of(first, lambda: view_of(second))
+    fitted = fit_auto(baseline, None).fitted
+    assert fitted.name != "moved_mean"
+    assert accuracy(fitted, first.target, truth) >= accuracy(baseline.fitted, first.target, truth)
+
+
+def test_a_hard_shift_that_no_second_backbone_can_check_needs_labels():
+    features, _ = World(0, apart=3, drift=1).task([60] * 6, [60] * 6)
+    checked, unchecked = baseline_of(features), baseline_of(features, lambda: None)
+    assert unchecked.is_hard
+    assert not report_on(checked).needs_labels
+    assert report_on(unchecked).needs_labels
+
+
+def diverge():
+    raise TrainingFailed("The loss is not finite.", code="diverged")
+
+
+@pytest.mark.parametrize(
+    ("tune", "cause"), [(diverge, "diverged"), (lambda: torch.empty(2**50), "ran out of memory")]
+)
+def test_a_candidate_that_fails_is_dropped(tune, cause):
+    features, _ = World(0).task([60] * 6, [60] * 6)
+    (_, frozen), (_, survived) = adapt(features), adapt(features, tune)
+    assert torch.equal(survived.fitted.target_logits, frozen.fitted.target_logits)
+    assert cause in survived.findings[-1]
