@@ -9,6 +9,7 @@ from fastapi_offline import FastAPIOffline
 
 from adaptd.api import aliases, datasets, jobs, labels, models, predict, problems, results, system
 from adaptd.api.guard import Guard
+from adaptd.api.monitor import monitoring
 from adaptd.api.serving import Serving
 from adaptd.api.webhooks import sending_webhooks
 from adaptd.store.backends import Store
@@ -19,7 +20,12 @@ from adaptd.web import routes as web
 def create_app(store: Store) -> FastAPI:
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        with sweeping(store), sending_webhooks(store), closing(Serving(store)) as app.state.serving:
+        with (
+            sweeping(store),
+            sending_webhooks(store),
+            monitoring(store) as app.state.monitor,
+            closing(Serving(store)) as app.state.serving,
+        ):
             yield
 
     app = FastAPIOffline(

@@ -1,6 +1,8 @@
-"""Prometheus metrics. Those about jobs come from the database, so every API reports the same."""
+"""Prometheus metrics. Most come from the database, so every API reports the same."""
 
+import time
 from collections.abc import Iterator
+from itertools import islice
 from typing import get_args
 
 from prometheus_client import Histogram
@@ -9,10 +11,12 @@ from prometheus_client.registry import Collector
 from sqlalchemy import func, select
 
 from adaptd.schemas.jobs import Status
-from adaptd.store import workers
+from adaptd.schemas.report import Level
+from adaptd.store import traffic, workers
 from adaptd.store.backends import Store
 from adaptd.store.database import UNAVAILABLE
-from adaptd.store.tables import jobs
+from adaptd.store.objects import StorageError
+from adaptd.store.tables import aliases, jobs, outbox
 
 _PREDICT = Histogram(
     "adaptd_predict_seconds",
@@ -21,19 +25,22 @@ _PREDICT = Histogram(
 )
 PREDICT_SECONDS = {modality: _PREDICT.labels(modality) for modality in ("image", "text")}
 _JOB_SECONDS = (1, 5, 15, 60, 300, 900, 3600, 4 * 3600, 24 * 3600)
+_MAX_LABELS = 100  # of one model, as each is a time series
 
 
-class JobMetrics(Collector):
+class StoredMetrics(Collector):
     def __init__(self, store: Store) -> None:
         self._store = store
 
     def collect(self) -> Iterator[Metric]:
         try:
-            yield from self._read()
-        except UNAVAILABLE:
+            yield from self._of_jobs()
+            yield from self._of_shipping()
+            yield from self._of_traffic()
+        except (*UNAVAILABLE, StorageError, OSError):
             return  # the process's own metrics matter most just then
 
-    def _read(self) -> Iterator[Metric]:
+    def _of_jobs(self) -> Iterator[Metric]:
         seconds = jobs.c.run_seconds
         query = select(
             jobs.c.status,
@@ -59,3 +66,31 @@ class JobMetrics(Collector):
         yield GaugeMetricFamily("adaptd_workers", "Live workers", workers.alive(self._store))
         yield counts
         yield durations
+
+    def _of_shipping(self) -> Iterator[Metric]:
+        database = self._store.database
+        yield GaugeMetricFamily("adaptd_webhooks_waiting", "Undelivered", database.count(outbox))
+        named = GaugeMetricFamily("adaptd_alias", "1 for each alias", labels=["alias", "model"])
+        for row in database.rows(aliases.select()):
+            named.add_metric([row["name"], row["model"]], 1)
+        yield named
+
+    def _of_traffic(self) -> Iterator[Metric]:
+        def gauge(name: str, meaning: str, *labels: str) -> GaugeMetricFamily:
+            return GaugeMetricFamily(f"adaptd_traffic_{name}", meaning, labels=["model", *labels])
+
+        items = gauge("items", "Items of recent /predict calls")
+        mix = gauge("class_share", "Of those that are not unknown", "label")
+        unknown = gauge("unknown_share", "Estimated share of items of no class")
+        accuracy = gauge("estimated_accuracy", "Estimated without labels")
+        drift = gauge("drift_level", "0 none, 1 small, 2 moderate, 3 large")
+        for model_id, recent in traffic.of_models_in_use(self._store, time.time()).items():
+            items.add_metric([model_id], recent.count)
+            for label, share in islice(recent.class_mix.items(), _MAX_LABELS):
+                mix.add_metric([model_id, label], share)
+            if recent.unknown_share and recent.estimated_accuracy:
+                unknown.add_metric([model_id], recent.unknown_share.value)
+                accuracy.add_metric([model_id], recent.estimated_accuracy.value)
+            if recent.drift:
+                drift.add_metric([model_id], get_args(Level).index(recent.drift.level))
+        yield from (items, mix, unknown, accuracy, drift)

@@ -2,6 +2,7 @@
 
 import os
 import re
+import time
 from collections.abc import Iterator
 from typing import BinaryIO, Literal
 from urllib.parse import quote
@@ -20,7 +21,8 @@ from adaptd.catalog.hub import check_allowed
 from adaptd.errors import InvalidInput
 from adaptd.schemas.common import Page, Strict
 from adaptd.schemas.models import Model
-from adaptd.store import models, names
+from adaptd.schemas.traffic import Period, Traffic
+from adaptd.store import models, names, traffic
 from adaptd.store.backends import Store
 
 log = structlog.get_logger(__name__)
@@ -67,6 +69,16 @@ def rename_model(store: TheStore, model: str, body: ModelChanges) -> Model:
 def delete_model(request: Request, store: TheStore, model: str) -> None:
     models.delete(store, model)
     request.app.state.serving.forget(model)
+
+
+@router.get("/models/{model}/traffic")
+def get_traffic(
+    request: Request, store: TheStore, model: str, period: Period = "hour", limit: Limit = 100
+) -> Traffic:
+    """What the model has answered on `/predict`, summed over all API processes."""
+    model_id = models.resolve(store, model)[0]
+    request.app.state.monitor.flush()
+    return traffic.read(store, model_id, period, limit, time.time())
 
 
 @router.get(

@@ -57,6 +57,7 @@ async def _answer(request: Request, serving: Serving) -> Response:
         found = await (await serving.predictor()).predict(model_id, contents)
     except UnreadableItem as error:
         raise InvalidInput(f"{ids[error.position]}: {error.detail}", code=error.code) from None
+    request.app.state.monitor.count(model_id, found)
     if len(found) * len(found[0].probabilities) < _INLINE_NUMBERS:
         answer = _render(model_id, ids, found)
     else:

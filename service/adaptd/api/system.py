@@ -9,7 +9,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, REGISTRY, generate_lates
 
 from adaptd.api.dependencies import TheStore
 from adaptd.api.guard import with_key_required
-from adaptd.api.metrics import JobMetrics
+from adaptd.api.metrics import StoredMetrics
 from adaptd.catalog.backbones import BackboneInfo, describe_backbones
 from adaptd.catalog.methods import MethodInfo, describe_methods
 from adaptd.errors import Busy
@@ -60,5 +60,5 @@ def check_ready(store: TheStore) -> dict[str, str]:
 
 @router.get("/metrics", response_class=PlainTextResponse)
 def get_metrics(store: TheStore) -> Response:
-    text = generate_latest(REGISTRY) + generate_latest(JobMetrics(store))
+    text = generate_latest(REGISTRY) + generate_latest(StoredMetrics(store))
     return Response(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)

@@ -43,12 +43,12 @@ def staged(
         method=_line(manifest.request.get("method")),
         created_at=datetime.now(UTC),
     )
-    with garbage.staged(store, _prefix(model.id), bundle, run):
+    with garbage.staged(store, bundle_prefix(model.id), bundle, run):
         yield model
 
 
 def publish(connection: Connection, model: Model) -> None:
-    garbage.keep(connection, _prefix(model.id))
+    garbage.keep(connection, bundle_prefix(model.id))
     connection.execute(models.insert().values(model.model_dump()))
 
 
@@ -69,7 +69,7 @@ def page(store: Store, limit: int, cursor: int | None) -> Page[Model]:
 
 
 def folder(store: Store, model_id: str) -> AbstractContextManager[Path]:
-    return store.objects.folder(_prefix(model_id))
+    return store.objects.folder(bundle_prefix(model_id))
 
 
 def delete(store: Store, model_id: str) -> None:
@@ -77,7 +77,7 @@ def delete(store: Store, model_id: str) -> None:
     try:
         with store.database.write() as connection:
             connection.execute(models.delete().where(models.c.id == model_id))
-            garbage.discard(connection, _prefix(model_id))
+            garbage.discard(connection, bundle_prefix(model_id))
     except IntegrityError:
         named = store.database.rows(aliases.select().where(aliases.c.model == model_id))
         raise Conflict(
@@ -89,7 +89,7 @@ def delete(store: Store, model_id: str) -> None:
     garbage.collect(store)
 
 
-def _prefix(model_id: str) -> str:
+def bundle_prefix(model_id: str) -> str:
     return f"models/{model_id}"
 
 
