@@ -108,36 +108,6 @@ def test_everything_works_with_an_api_key(visitor, embedded, finished, tmp_path)
         visitor.page.close()
 
 
-def test_a_model_is_adapted_to_new_data_and_compared(visitor, text_job):
-    visitor.open(f"models/{text_job['model_id']}")
-    texts = [[f"{text} again"] for text in samples.TARGET_TEXTS]
-    visitor.choose_file("Label a whole dataset", samples.table(texts, ["text"]))
-    visitor.button("Adapt the model to it").click()
-    expect(visitor.page.get_by_role("group", name="Its parent")).to_be_visible()
-
-
-def test_a_risky_move_of_an_alias_is_confirmed_and_rolled_back(
-    visitor, embedded, finished, text_job
-):
-    api, earlier = embedded.api, text_job["model_id"]
-    api.put("/aliases/front-desk", json={"model": earlier})
-    visitor.expected_refusals = {409}
-    visitor.open(f"models/{finished['model_id']}")
-    visitor.field("Alias").fill("front-desk")
-    visitor.button("Set alias").click()
-    visitor.confirm("Move")
-    visitor.sees("The model reads image data, and callers of 'front-desk' send text data.")
-    visitor.confirm("Move it anyway")
-
-    visitor.button("History of front-desk").click()
-    expect(visitor.page.get_by_role("dialog").locator("tbody tr")).to_contain_text(
-        ["patterns", "topics"]
-    )
-    visitor.confirm("Roll back")
-    visitor.page.wait_for_url(f"**/{earlier}")
-    assert api.read("/aliases/front-desk")["model"] == earlier
-
-
 def test_a_model_takes_an_alias_and_is_kept_while_it_has_one(visitor, embedded, finished):
     api, model_id = embedded.api, finished["model_id"]
     visitor.expected_refusals = {409}

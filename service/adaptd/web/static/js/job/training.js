@@ -14,13 +14,17 @@ async function linkTo(path) {
 
 const datasetLink = (id) => linkTo(`datasets/${id}`);
 
-export const batchCard = async ({ id, request }) =>
+const ranOn = (hardware) =>
+  hardware ? [["Ran on", `${hardware.device}, ${hardware.precision}`]] : [];
+
+export const batchCard = async ({ id, request, hardware }) =>
   card(
     "What was labelled",
     null,
     facts([
       ["Dataset", await datasetLink(request.dataset)],
       ["Model", await linkTo(`models/${request.model}`)],
+      ...ranOn(hardware),
       ["Id", html.code(id)],
     ]),
   );
@@ -39,6 +43,7 @@ export async function trainingView(job) {
     ["Source", sources.length > 0 ? sources : null],
     ["Target", target],
     ["Took", job.started_at && duration(seconds)],
+    ...ranOn(job.hardware),
     ["Method", methodTitle(request.method)],
     ["Backbone", request.backbone],
     ["Blocks trained", request.trainable_blocks],

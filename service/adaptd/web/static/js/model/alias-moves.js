@@ -1,72 +1,85 @@
-// Moving an alias, which changes at once what programs get, and so is always confirmed.
+// Moving an alias and undoing that. Each change names the model that the user saw it on.
 
 import { get, getIfPresent, post, put } from "../api.js";
 import { html } from "../dom.js";
 import { moment, nameOf } from "../format.js";
 import { show } from "../navigation.js";
+import { actionButton } from "../parts/actions.js";
 import { showDialog } from "../parts/dialog.js";
 import { table } from "../parts/layout.js";
 
-const { p } = html;
+const { a, details, p, summary } = html;
 
-const MOVES_SHOWN = 8;
+const SHOWN_MOVES = 10;
+const ACTIONS = { set: "Set", rollback: "Rolled back" };
 
 export const aliasPath = (name) => `aliases/${encodeURIComponent(name)}`;
 
-/** Sends a move, and again with `force` if the user accepts a model that does not fit. */
-async function sendMove(send, path, body) {
+/** Sends a move, and again with `force` if it would break callers and the user insists. */
+async function askingToForce(send) {
   try {
-    return await send(path, body);
+    return await send({});
   } catch (error) {
     if (error.code !== "incompatible_model") throw error;
-    const confirmed = await showDialog({
-      title: "This may break programs that use the alias",
-      body: p(error.message.replace(/^\S+ (.*) To move the alias anyway.*/s, "The model $1")),
-      confirm: "Move it anyway",
+    const insists = await showDialog({
+      title: "This can break the alias's callers",
+      body: p(
+        error.detail.replace(/^\S+/, "That model").replace(/ To move the alias [^.]*\.$/, ""),
+      ),
+      confirm: "Move anyway",
       tone: "danger",
     });
-    return confirmed && send(path, { ...body, force: true });
+    return insists && send({ force: true });
   }
 }
 
-/** `current` is the id of the model that the alias names now, if any. Resolves to false if not moved. */
+/** `current` is the id of the model that has the alias now, if any. False if the user declines. */
 export async function moveAlias(name, model, current) {
-  const isWanted =
-    [undefined, model.id].includes(current) ||
-    (await showDialog({
-      title: `Move ${name} here?`,
-      body: p("It names another model now. Programs that use it will get this one at once."),
-      confirm: "Move",
-    }));
-  return (
-    isWanted && sendMove(put, aliasPath(name), { model: model.id, expected: current ?? "none" })
-  );
+  const question = {
+    title: `Move ${name} here?`,
+    body: p("It names another model now. Programs that use it will get this one at once."),
+    confirm: "Move",
+  };
+  if (current && current !== model.id && !(await showDialog(question))) return false;
+  const request = { model: model.id, expected: current ?? "none" };
+  return askingToForce((force) => put(aliasPath(name), { ...request, ...force }));
 }
 
-async function modelName(id) {
-  const model = await getIfPresent(`models/${id}`);
-  return model ? nameOf(model) : "A deleted model";
-}
-
-/** Shows the alias's latest moves, and offers to undo the last. */
-export async function showHistory({ name, model }) {
-  const path = aliasPath(name);
-  const { items, rollback_to: earlier } = await get(`${path}/history?limit=${MOVES_SHOWN}`);
-  const cells = async (move) => [
-    [await modelName(move.model), move.action === "rollback" && " (rolled back to)"],
-    moment(move.at),
-  ];
+async function rollBack({ name, model }, earlier) {
   const confirmed = await showDialog({
-    title: `History of ${name}`,
-    body: [
-      table(["Model", "Since"], await Promise.all(items.map(cells))),
-      earlier && p(`Rolling back gives programs “${await modelName(earlier)}” at once.`),
-    ],
-    ...(earlier
-      ? { confirm: "Roll back", dismiss: "Close", tone: "danger" }
-      : { confirm: "Close", dismiss: null }),
+    title: `Roll back ${name}?`,
+    body: p(`Programs that use it will get ${earlier} at once.`),
+    confirm: "Roll back",
   });
-  const alias =
-    earlier && confirmed && (await sendMove(post, `${path}/rollback`, { expected: model }));
-  if (alias) show(`#/models/${alias.model}`);
+  const send = (force) => post(`${aliasPath(name)}/rollback`, { expected: model, ...force });
+  const moved = confirmed && (await askingToForce(send));
+  if (moved) show(`#/models/${moved.model}`);
+}
+
+/** The alias's `history`, and its `rollBackButton` if there is a model to go back to. */
+export async function aliasMoves(alias) {
+  const { items, rollback_to: earlier } = await get(
+    `${aliasPath(alias.name)}/history?limit=${SHOWN_MOVES}`,
+  );
+  const kept = items.filter((move) => !move.model_deleted).map((move) => move.model);
+  const ids = [...new Set([...kept, earlier].filter(Boolean))];
+  const models = await Promise.all(ids.map((id) => getIfPresent(`models/${id}`)));
+  const names = new Map(models.filter(Boolean).map((model) => [model.id, nameOf(model)]));
+  const cells = ({ at, action, model }) => [
+    moment(at),
+    ACTIONS[action],
+    names.has(model) ? a({ href: `#/models/${model}` }, names.get(model)) : "A deleted model",
+  ];
+  return {
+    history: details(
+      summary(`History of ${alias.name}`),
+      table(["When", "Move", "To"], items.map(cells)),
+    ),
+    rollBackButton:
+      names.has(earlier) &&
+      actionButton("Roll back", () => rollBack(alias, names.get(earlier)), {
+        class: "quiet",
+        "aria-label": `Roll back ${alias.name}`,
+      }),
+  };
 }

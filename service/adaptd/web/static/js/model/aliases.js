@@ -3,10 +3,10 @@
 import { getAll } from "../api.js";
 import { fill, html } from "../dom.js";
 import { keyHeader } from "../key.js";
-import { actionButton, actionForm, deleteButton } from "../parts/actions.js";
+import { actionForm, deleteButton } from "../parts/actions.js";
 import { field } from "../parts/field.js";
 import { card } from "../parts/layout.js";
-import { aliasPath, moveAlias, showHistory } from "./alias-moves.js";
+import { aliasMoves, aliasPath, moveAlias } from "./alias-moves.js";
 
 const { button, code, div, input, pre } = html;
 
@@ -30,34 +30,29 @@ export async function aliasCard(model) {
     title: "Use up to 100 letters, digits and the signs _ . @ -, starting with a letter or digit.",
   });
 
-  const aliasRow = (alias) =>
-    div(
-      { class: "row spread" },
-      code(alias.name),
-      div(
-        actionButton("History", () => showHistory(alias), {
-          class: "quiet",
-          "aria-label": `History of ${alias.name}`,
-        }),
-        deleteButton({
-          verb: "Remove",
-          path: `${aliasPath(alias.name)}?expected=${model.id}`,
-          name: alias.name,
-          consequence: "Programs that call the model by this name will get an error.",
-          onDeleted: refresh,
-        }),
-      ),
-    );
+  async function aliasRow(alias) {
+    const { history, rollBackButton } = await aliasMoves(alias);
+    const remove = deleteButton({
+      verb: "Remove",
+      path: `${aliasPath(alias.name)}?expected=${model.id}`,
+      name: alias.name,
+      consequence: "Programs that call the model by this name will get an error.",
+      onDeleted: refresh,
+    });
+    const actions = div({ class: "row" }, rollBackButton, remove);
+    return [div({ class: "with-button" }, code(alias.name), actions), history];
+  }
 
   async function refresh() {
     const own = (await getAll("aliases")).filter((alias) => alias.model === model.id);
-    fill(current, own.map(aliasRow), pre(curlExample(model, own[0]?.name ?? model.id)));
+    const rows = await Promise.all(own.map(aliasRow));
+    fill(current, rows, pre(curlExample(model, own[0]?.name ?? model.id)));
   }
 
   async function setAlias() {
     const name = newName.value.trim();
-    const existing = (await getAll("aliases")).find((alias) => alias.name === name);
-    if (!(await moveAlias(name, model, existing?.model))) return;
+    const taken = (await getAll("aliases")).find((alias) => alias.name === name);
+    if (!(await moveAlias(name, model, taken?.model))) return;
     newName.value = "";
     await refresh();
   }

@@ -2,9 +2,10 @@ import { get, getAll, getIfPresent, upload } from "../api.js";
 import { html } from "../dom.js";
 import { count, moment, nameOf } from "../format.js";
 import { aliasCard } from "../model/aliases.js";
-import { bulkCard } from "../model/bulk.js";
+import { bulkCard, refreshCard } from "../model/dataset-jobs.js";
 import { exportButton } from "../model/export.js";
 import { predictCard } from "../model/predict.js";
+import { trafficCard } from "../model/traffic.js";
 import { show } from "../navigation.js";
 import { deleteButton, renameButton } from "../parts/actions.js";
 import { emptyState, notice } from "../parts/feedback.js";
@@ -76,11 +77,13 @@ export async function modelsPage({ signal }) {
 
 export async function modelPage({ id, signal }) {
   const model = await get(`models/${id}`);
-  const [methodTitle, job, ...uses] = await Promise.all([
+  const [methodTitle, job, aliases, traffic, ...jobCards] = await Promise.all([
     methodTitles(),
     model.job_id && getIfPresent(`jobs/${model.job_id}`),
-    bulkCard(model, signal),
     aliasCard(model),
+    trafficCard(model, signal),
+    bulkCard(model, signal),
+    refreshCard(model, signal),
   ]);
   const noReport = model.job_id ? "Deleted with its job" : "None: it was imported";
   return [
@@ -93,7 +96,9 @@ export async function modelPage({ id, signal }) {
       exportButton(model, "bundle"),
     ),
     predictCard(model, { linksToModel: false }),
-    div({ class: "columns" }, uses),
+    aliases,
+    traffic,
+    div({ class: "columns" }, jobCards),
     card(
       "About this model",
       null,
