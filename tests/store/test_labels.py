@@ -162,18 +162,17 @@ def test_labels_teach_only_on_request(store, dataset_id, files):
     rows = zip(samples.TARGET_TEXTS, ["FOOD", "food", "sport", "sport"] + [""] * 8, strict=True)
     target = upload(store, samples.table(rows))
     job = finish(store, queue(store, dataset_id, target), files)
-    random = LabelChecker(store, job).sample(2, "measure")
-    given = dict.fromkeys(random, NO_CLASS)
+    given = dict.fromkeys(LabelChecker(store, job).sample(2, "measure"), NO_CLASS)
     give(store, target, given)
 
     def taught(**fields):
         with datasets.folder(store, target) as folder:
             return teaching.taught(store, JobRequest(**job.request | fields), folder)
 
-    assert taught() == taught(model=job.model_id) == ({}, set())
-    assert taught(model=job.model_id, refines=job.id) == (given, set(random))
+    assert taught() == taught(model=job.model_id) == {}
+    assert taught(model=job.model_id, refines=job.id) == given
     own = {0: "food", 1: "food", 2: "sport", 3: "sport"}
-    assert taught(learn_from_target_labels=True) == (own | given, set(random))
+    assert taught(learn_from_target_labels=True) == own | given
 
 
 def test_pooled_sources_warn_of_classes_with_nearly_one_name(store):

@@ -3,13 +3,13 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
 import pytest
-from adaptd.schemas.reference import Tally
 from pydantic import SecretStr
 from sqlalchemy.exc import OperationalError
 
 from adaptd.api.monitor import Monitor, monitoring
 from adaptd.measurement.traffic import add_up, hour_of
 from adaptd.models.classifier import Prediction
+from adaptd.schemas.reference import Tally
 from adaptd.store import models, tables, traffic
 from tests.harness import tiny
 

@@ -34,8 +34,12 @@ def test_traffic_appears_and_a_refresh_starts_from_the_models_page(visitor, embe
     visitor.button("Refresh").click()
     visitor.page.wait_for_url("**/#/jobs/*")
     visitor.wait_for_report()
+    expect(visitor.page.get_by_role("group", name="Its parent")).to_be_visible()
     report = api.read(f"/jobs/{visitor.current_id}/report")
     assert (report["comparison"]["parent"], report["taught"]) == (wide, len(samples.TARGET_ROWS))
+    visitor.follow("Training")
+    used = api.read(f"/jobs/{visitor.current_id}")["hardware"]
+    expect(visitor.region("Settings")).to_contain_text(f"{used['device']}, {used['precision']}")
 
 
 def test_an_alias_is_forced_rolled_back_and_safe_from_a_stale_page(

@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-import numpy as np
-
 from adaptd.catalog.request import JobRequest
 from adaptd.datasets.spellings import ClassFinder, pool_classes
 from adaptd.datasets.stored import StoredDataset, read_labels
@@ -21,22 +19,18 @@ def classes_of(store: Store, request: JobRequest) -> list[str]:
     return sorted(set(pool_classes(sources).values()))
 
 
-def taught(
-    store: Store, request: JobRequest, target: Path
-) -> tuple[dict[int, str], frozenset[int]]:
-    """Labels by position in the target, and the positions among them that are a random sample."""
+def taught(store: Store, request: JobRequest, target: Path) -> dict[int, str]:
+    """Labels by position in the target."""
     if not (request.refines or request.learn_from_target_labels):
-        return {}, frozenset()
+        return {}
     given = DatasetLabels(store, request.target)
     classes = given.with_added(classes_of(store, request))
-    usable = np.array([digest is not None for digest in StoredDataset(target).digests])
     labels = {}
     if request.learn_from_target_labels:
-        finder = ClassFinder([*classes, NO_CLASS])
+        finder, digests = ClassFinder([*classes, NO_CLASS]), StoredDataset(target).digests
         own = enumerate(read_labels(target))
-        labels = {at: finder.find(label) or label for at, label in own if label and usable[at]}
-    corrections = given.teachable(classes, request.refines)
-    return labels | corrections, frozenset(given.random(usable)).intersection(corrections)
+        labels = {at: finder.find(label) or label for at, label in own if label and digests[at]}
+    return labels | given.teachable(classes, request.refines)
 
 
 def earlier_labels(

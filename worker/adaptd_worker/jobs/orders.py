@@ -31,8 +31,6 @@ class TrainOrder:
     # Labels to learn from, by position in the target. NO_CLASS marks an item of no class.
     taught: dict[int, str] = field(default_factory=dict)
     parent: Parent | None = None
-    # The positions among `taught` that are a random sample of the target.
-    random_sample: frozenset[int] = frozenset()
 
 
 @dataclass(frozen=True)

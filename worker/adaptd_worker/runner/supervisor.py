@@ -87,7 +87,7 @@ class Supervisor:
         # A job that starts from a model holds only those of its ancestors' datasets that remain.
         held = self._retrying(lambda: jobs.held_datasets(store, job.id))
         sources = [dataset(source) for source in request.source_ids if source in held]
-        taught, random = self._retrying(lambda: teaching.taught(store, request, target))
+        taught = self._retrying(lambda: teaching.taught(store, request, target))
         parent = None
         if request.model:
             others = held - {request.target, *request.source_ids}
@@ -95,16 +95,7 @@ class Supervisor:
             targets = [(dataset(dataset_id), labels) for dataset_id, labels in earlier.items()]
             parent = Parent(request.model, bundle(request.model), targets)
         return TrainOrder(
-            request,
-            sources,
-            target,
-            out,
-            checkpoint,
-            cache,
-            options,
-            taught=taught,
-            parent=parent,
-            random_sample=random,
+            request, sources, target, out, checkpoint, cache, options, taught=taught, parent=parent
         )
 
     def _watch(self, order: TrainOrder | PredictOrder) -> Done | Failed | Crashed | None:
