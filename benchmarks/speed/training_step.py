@@ -4,50 +4,14 @@ adaptd's step includes reading and augmenting its images; the plain loop is give
 """
 
 import argparse
-import statistics
 import tempfile
-import time
-from itertools import pairwise
 from pathlib import Path
 
-import torch
-import torch.nn.functional as F
-import torchvision
-from torch import nn
-
+from adaptd.models.devices import choose_device
 from benchmarks.results import print_table
+from benchmarks.speed.plain_step import BATCH, median_gap, plain_step_seconds
 from benchmarks.speed.service import new_service
 from benchmarks.tasks import read_domain, write_upload
-
-BATCH = 32
-
-
-def median_gap(times: list[float]) -> float:
-    """Between the ends of steps, which leaves out the first step and its warming up."""
-    return statistics.median(later - earlier for earlier, later in pairwise(times))
-
-
-def plain_step_seconds(steps: int) -> float:
-    device = "cuda" if torch.cuda.is_available() else "cpu"
-    backbone = torchvision.models.resnet50()
-    backbone.fc = nn.Sequential(
-        nn.Linear(2048, 1000), nn.BatchNorm1d(1000), nn.ReLU(), nn.Dropout()
-    )
-    model = nn.ModuleList([backbone, classifier := nn.Linear(1000, 31)]).to(device)
-    optimizer = torch.optim.SGD(model.parameters(), 1e-3, momentum=0.9, weight_decay=5e-4)
-    source, target = torch.randn(2, BATCH, 3, 224, 224, device=device)
-    labels, ends = torch.randint(31, (BATCH,), device=device), []
-    for _ in range(steps):
-        features = [backbone(source), backbone(target)]
-        loss = F.cross_entropy(classifier(features[0]), labels)
-        for norms in (domain.norm(dim=1) for domain in features):
-            loss = loss + 0.05 * (norms - norms.detach() - 1).square().mean()
-        optimizer.zero_grad()
-        loss.backward()
-        optimizer.step()
-        loss.item()
-        ends.append(time.perf_counter())
-    return median_gap(ends)
 
 
 def main() -> None:
@@ -57,7 +21,8 @@ def main() -> None:
     arguments = parser.parse_args()
     items = read_domain(arguments.images)
     params = {"epochs": 1, "steps_per_epoch": arguments.steps, "batch_size": BATCH}
-    rows = [("plain fp32", plain := plain_step_seconds(arguments.steps), 1.0)]
+    plain = plain_step_seconds(arguments.steps, choose_device("auto"))
+    rows = [("plain fp32", plain, 1.0)]
     for precision in ("bf16", "fp32"):
         with tempfile.TemporaryDirectory() as folder, new_service(precision=precision) as service:
             file = write_upload(items[:: len(items) // BATCH], Path(folder, "items"), labelled=True)

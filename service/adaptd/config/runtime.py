@@ -10,12 +10,14 @@ from adaptd.config.limits import GIB, PixelLimit
 
 class RuntimeSettings(PixelLimit):
     device: str = Field(
-        "auto", description="`auto` takes a GPU if there is one; or `cpu`, `cuda:1`"
+        "auto", description="`auto` takes a GPU if one works; or `cpu`, or `cuda:1`, which must"
     )
-    precision: Literal["auto", "bf16", "fp32"] = Field(
-        "auto", description="`auto` is bf16 where the hardware has instructions for it"
+    precision: Literal["auto", "bf16", "fp16", "fp32"] = Field(
+        "auto", description="`auto` is bf16 where the hardware has it, and fp16 on older GPUs"
     )
-    threads: PositiveInt | None = Field(None, description="CPU threads for torch; all by default")
+    threads: PositiveInt | None = Field(
+        None, description="CPU threads for torch and for decoding images; all by default"
+    )
     allowed_backbones: list[str] | None = Field(
         None, description="Patterns such as `timm/*` that a job's backbone must match"
     )

@@ -14,11 +14,30 @@ class Batch(NamedTuple):
 
     @classmethod
     def of(cls, items: Sequence[Tensor], device: torch.device) -> "Batch":
+        return cls.collate(items).to(device)
+
+    @classmethod
+    def collate(cls, items: Sequence[Tensor]) -> "Batch":
         lengths = torch.tensor([len(item) for item in items])
         if lengths.min() == lengths.max():
-            return cls(torch.stack(list(items)).to(device, non_blocking=True))
+            return cls(torch.stack(list(items)))
         mask = torch.arange(int(lengths.max())) < lengths[:, None]
-        return cls(pad_sequence(list(items), batch_first=True).to(device), mask.to(device))
+        return cls(pad_sequence(list(items), batch_first=True), mask)
+
+    def pinned_for(self, device: torch.device) -> "Batch":
+        return Batch(*(_pinned_for(part, device) for part in self if part is not None))
+
+    def to(self, device: torch.device) -> "Batch":
+        return Batch(*(send(part, device) for part in self if part is not None))
+
+
+def send(values: Tensor, device: torch.device) -> Tensor:
+    """Copies to the device without waiting for the work that it has queued."""
+    return _pinned_for(values, device).to(device, non_blocking=values.is_cpu)
+
+
+def _pinned_for(values: Tensor, device: torch.device) -> Tensor:
+    return values.pin_memory() if device.type == "cuda" and values.is_cpu else values
 
 
 def similar_length_groups(

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 from transformers.activations import GELUActivation, GELUTanh
 
+from adaptd.errors import AdaptdError
 from adaptd.models.batch import Batch, similar_length_groups
 from adaptd.models.hardware import Hardware
 from adaptd.models.parts import Block, Segment
@@ -55,7 +56,9 @@ def freeze(parts: Segment, hardware: Hardware) -> Segment:
 def _can_pack(dtype: torch.dtype) -> bool:
     if platform.machine() != "x86_64" or not torch.backends.mkldnn.is_available():
         return False
-    return dtype == torch.float32 or torch.ops.mkldnn._is_mkldnn_bf16_supported()
+    if dtype == torch.bfloat16:
+        return torch.ops.mkldnn._is_mkldnn_bf16_supported()
+    return dtype == torch.float32
 
 
 def _pack_children(module: nn.Module) -> None:
@@ -91,9 +94,18 @@ def run_frozen(parts: Segment, items: Sequence[Tensor], hardware: Hardware) -> l
     outputs = list(items)
     if len(parts) == 0:
         return outputs
-    for group in batches_of(items, hardware):
-        batch = Batch.of([items[position] for position in group], hardware.device)
-        for position, output in zip(group, parts(*batch).cpu(), strict=True):
-            padded = batch.mask is not None and output.dim() == 2
-            outputs[position] = output[: len(items[position])] if padded else output
+    groups = batches_of(items, hardware)
+    batches = (Batch.of([items[p] for p in group], hardware.device) for group in groups)
+    batch = next(batches, None)
+    for group in groups:
+        assert batch is not None
+        computed, is_padded = parts(*batch), batch.mask is not None
+        batch = next(batches, None)  # while a GPU is still at work on this one
+        if hardware.dtype == torch.float16 and not computed.isfinite().all():
+            raise AdaptdError(
+                "This backbone overflows in fp16. Set ADAPTD_PRECISION=fp32.", code="fp16_overflow"
+            )
+        for position, output in zip(group, computed.cpu(), strict=True):
+            has_padding = is_padded and output.dim() == 2
+            outputs[position] = output[: len(items[position])] if has_padding else output
     return outputs

@@ -1,7 +1,7 @@
 """Answers concurrent predictions in shared batches, off the event loop.
 
 There is no timer: one thread runs whatever has arrived by the time it is free. A lone request
-starts at once, and batches grow by themselves under load.
+starts at once, and batches grow by themselves under load. Other threads decode and tokenize.
 """
 
 import asyncio
@@ -11,6 +11,7 @@ from bisect import bisect_left
 from collections import Counter, deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -19,9 +20,12 @@ from torch import Tensor
 
 from adaptd.catalog.hub import fetch_backbone
 from adaptd.config.runtime import ServingSettings
-from adaptd.errors import Busy, UnreadableItem
+from adaptd.errors import Busy
 from adaptd.models.classifier import Classifier, Prediction
+from adaptd.models.decoding import reading
+from adaptd.models.devices import is_out_of_memory
 from adaptd.models.frozen import run_frozen
+from adaptd.models.hardware import Hardware, log_hardware
 from adaptd.models.manifest import BACKBONE_FOLDER, read_manifest
 from adaptd.serving.model_cache import ModelCache
 
@@ -29,25 +33,32 @@ from adaptd.serving.model_cache import ModelCache
 # large ones cannot crowd out small ones, nor the reverse.
 _SIZE_CLASSES = (16, 256)
 _DOWNLOADS_AT_ONCE = 32
+# Of one request: one part is decoded while the other runs.
+_PARTS_AT_ONCE = 2
 
 
 @dataclass(eq=False)
-class _Request:
+class _Part:
+    """At most a turn's worth of one request."""
+
     model: Classifier
-    contents: list[bytes]
+    inputs: list[Tensor]
     answer: Future[list[Prediction]] = field(default_factory=Future)
-    rows: list[Prediction] = field(default_factory=list)
 
 
 class Predictor:
     def __init__(self, options: ServingSettings, fetch_bundle: Callable[[str], Path]) -> None:
+        hardware = Hardware.set_up(options)
+        log_hardware(hardware, options)
         self._options = options
         self._models = ModelCache(options, fetch_bundle)
         self._fetch_bundle = fetch_bundle
         self._fetchers = ThreadPoolExecutor(_DOWNLOADS_AT_ONCE, "model-fetcher")
         self._loading: dict[str, asyncio.Future[Classifier]] = {}
         self._one_load = threading.Lock()
-        self._arrivals: queue.SimpleQueue[_Request | None] = queue.SimpleQueue()
+        self._arrivals: queue.SimpleQueue[_Part | None] = queue.SimpleQueue()
+        # Decoded images can be far larger than their files, so only a few turns' worth are held.
+        self._image_parts = asyncio.Semaphore(4 * hardware.turn_items("image"))
         self._waiting_items: Counter[int] = Counter()  # by size class
         self._thread = threading.Thread(target=self._serve, name="inference", daemon=True)
         self._thread.start()
@@ -60,9 +71,7 @@ class Predictor:
         self._waiting_items[size_class] += len(contents)
         try:
             model = self._models.peek(model_id) or await self._shared_load(model_id)
-            request = _Request(model, contents)
-            self._arrivals.put(request)
-            return await asyncio.wrap_future(request.answer)
+            return await self._in_parts(model, contents)
         finally:
             self._waiting_items[size_class] -= len(contents)
 
@@ -73,6 +82,37 @@ class Predictor:
         self._fetchers.shutdown(cancel_futures=True)
         self._arrivals.put(None)
         self._thread.join()
+
+    async def _in_parts(self, model: Classifier, contents: list[bytes]) -> list[Prediction]:
+        """Each part joins the end of the line, so that a long request holds up nobody."""
+        size = model.encoder.hardware.turn_items(model.manifest.modality)
+        positions = range(len(contents))
+        rows: list[Prediction] = []
+        running: deque[asyncio.Task[list[Prediction]]] = deque()
+        try:
+            for start in positions[::size]:
+                part = self._run_part(model, contents, positions[start : start + size])
+                running.append(asyncio.create_task(part))
+                if len(running) == _PARTS_AT_ONCE:
+                    rows += await running.popleft()
+            while running:
+                rows += await running.popleft()
+        finally:
+            for task in running:
+                task.cancel()
+            await asyncio.gather(*running, return_exceptions=True)
+        return rows
+
+    async def _run_part(
+        self, model: Classifier, contents: list[bytes], positions: range
+    ) -> list[Prediction]:
+        async with self._image_parts if model.manifest.modality == "image" else nullcontext():
+            part = _Part(model, [])
+            with reading(model.read, contents.__getitem__, positions) as pieces:
+                for piece in pieces:
+                    part.inputs += await asyncio.wrap_future(piece)
+            self._arrivals.put(part)
+            return await asyncio.wrap_future(part.answer)
 
     async def _shared_load(self, model_id: str) -> Classifier:
         if model_id not in self._loading:
@@ -93,61 +133,52 @@ class Predictor:
             return passing.submit(self._models.load, model_id).result()
 
     def _serve(self) -> None:
-        waiting: deque[_Request] = deque()
+        waiting: deque[_Part] = deque()
         while self._admit(waiting):
             if waiting:
                 _run_turn(waiting)
 
-    def _admit(self, waiting: deque[_Request]) -> bool:
+    def _admit(self, waiting: deque[_Part]) -> bool:
         """Moves arrivals into the line, sleeping if there is no work. False once closed."""
         while not (waiting and self._arrivals.empty()):
-            request = self._arrivals.get()
-            if request is None:
+            part = self._arrivals.get()
+            if part is None:
                 return False
-            if request.answer.set_running_or_notify_cancel():
-                waiting.append(request)
+            if part.answer.set_running_or_notify_cancel():
+                waiting.append(part)
         return True
 
 
-@torch.inference_mode()
-def _run_turn(waiting: deque[_Request]) -> None:
-    """Runs the oldest request, and with it those that have the same frozen prefix."""
+def _run_turn(waiting: deque[_Part]) -> None:
+    """Runs the oldest part, and with it those that have the same frozen prefix."""
     first = waiting[0].model
-    hardware = first.encoder.hardware
-    capacity = hardware.turn_items(first.manifest.modality)
-    turn: dict[_Request, list[Tensor]] = {}
-    for request in list(waiting):
-        if capacity and request.model.shares_prefix_with(first):
-            waiting.remove(request)
-            if inputs := _read_next(request, capacity):
-                turn[request] = inputs
-                capacity -= len(inputs)
+    capacity = first.encoder.hardware.turn_items(first.manifest.modality)
+    turn = []
+    for part in list(waiting):
+        if capacity > 0 and part.model.shares_prefix_with(first):
+            waiting.remove(part)
+            turn.append(part)
+            capacity -= len(part.inputs)
     try:
-        owners = [request for request, items in turn.items() for _ in items]
-        inputs = [item for items in turn.values() for item in items]
-        at_cut = run_frozen(first.prefix, inputs, hardware)
-        for model in {request.model for request in turn}:
-            mine = [position for position, owner in enumerate(owners) if owner.model is model]
-            for position, row in zip(mine, model.finish([at_cut[p] for p in mine]), strict=True):
-                owners[position].rows.append(row)
+        answers = _predict_together(turn)
     except Exception as error:
-        for request in turn:
-            request.answer.set_exception(error)
-        return
-    for request in turn:
-        if len(request.rows) == len(request.contents):
-            request.answer.set_result(request.rows)
-        else:
-            waiting.append(request)  # behind the others, so that a long request holds up nobody
+        failure = Busy("Out of memory. Try again shortly.") if is_out_of_memory(error) else error
+        for part in turn:
+            part.answer.set_exception(failure)
+    else:
+        for part in turn:
+            part.answer.set_result(answers[part])
 
 
-def _read_next(request: _Request, count: int) -> list[Tensor]:
-    """The request's next inputs; none if it fails, which must not fail its neighbours."""
-    done = len(request.rows)
-    try:
-        return request.model.encoder.read(request.contents[done : done + count])
-    except Exception as error:
-        if isinstance(error, UnreadableItem):
-            error.position += done
-        request.answer.set_exception(error)
-        return []
+@torch.inference_mode()
+def _predict_together(turn: list[_Part]) -> dict[_Part, list[Prediction]]:
+    first = turn[0].model
+    owners = [part for part in turn for _ in part.inputs]
+    inputs = [item for part in turn for item in part.inputs]
+    at_cut = run_frozen(first.prefix, inputs, first.encoder.hardware)
+    answers: dict[_Part, list[Prediction]] = {part: [] for part in turn}
+    for model in {part.model for part in turn}:
+        mine = [position for position, owner in enumerate(owners) if owner.model is model]
+        for position, row in zip(mine, model.finish([at_cut[p] for p in mine]), strict=True):
+            answers[owners[position]].append(row)
+    return answers

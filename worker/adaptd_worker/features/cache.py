@@ -16,7 +16,7 @@ from adaptd.models.bundle import weights_as_bytes
 from adaptd.store.feature_files import VERSION_FOLDER, compaction_lock, tag_for
 from adaptd_worker.features.items import Items
 
-_DTYPES = (torch.float32, torch.bfloat16, torch.uint8, torch.int64)
+_DTYPES = (torch.float32, torch.bfloat16, torch.uint8, torch.int64, torch.float16)
 _HEADER_BYTES = 40  # five int64: dtype, rank and up to three sizes
 
 

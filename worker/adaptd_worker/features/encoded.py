@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from adaptd.catalog.methods import Depth
+from adaptd.models.decoding import read_all
 from adaptd.models.encoder import Encoder
 from adaptd.models.frozen import run_frozen
 from adaptd.models.parts import Segment
@@ -84,7 +85,10 @@ class Encoded:
             return cached, []
         if self.earlier:
             return cached, self.earlier.get(missing)
-        return cached, self.encoder.read(self.items.contents(missing))
+        return cached, read_all(self.encoder.read, self._content, missing)
+
+    def _content(self, row: int) -> bytes:
+        return self.items.contents([row])[0]
 
     def _complete(
         self, rows: Sequence[int], cached: list[Tensor | None], inputs: list[Tensor]

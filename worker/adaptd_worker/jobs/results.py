@@ -5,8 +5,6 @@ import shutil
 from dataclasses import asdict
 from pathlib import Path
 
-import torch
-
 from adaptd.catalog.request import JobRequest
 from adaptd.models.bundle import write_bundle
 from adaptd.models.hardware import Hardware
@@ -20,7 +18,6 @@ from adaptd_worker.jobs.data import JobData
 from adaptd_worker.jobs.lesson import Finished
 from adaptd_worker.jobs.untaught import Untaught
 
-_PRECISIONS = {torch.float32: "fp32", torch.bfloat16: "bf16", torch.float16: "fp16"}
 # What a job says of its own inputs. The rest of a request tells how its model was fitted.
 _OWN_FIELDS = {"source", "target", "model", "refines", "name", "learn_from_target_labels"}
 
@@ -79,5 +76,5 @@ def write_report(folder: Path, report: Report) -> None:
 
 
 def write_hardware(folder: Path, hardware: Hardware) -> None:
-    used = {"device": hardware.device.type, "precision": _PRECISIONS[hardware.dtype]}
+    used = {"device": hardware.device.type, "precision": hardware.precision}
     (folder / "hardware.json").write_text(json.dumps(used), encoding="utf-8")

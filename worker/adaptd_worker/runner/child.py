@@ -9,11 +9,13 @@ import os
 import signal
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 from multiprocessing import forkserver
 from multiprocessing.connection import Connection, wait
+from multiprocessing.process import BaseProcess
 from typing import Any, Self, cast
 
 import structlog
@@ -66,6 +68,17 @@ def start_fork_server() -> None:
     forkserver.ensure_running()
 
 
+def start_process(
+    target: Callable[..., None], *arguments: object, daemon: bool = False
+) -> tuple[BaseProcess, Connection]:
+    """Runs `target(outbox, *arguments)`, and returns its process and the outbox's other end."""
+    inbox, outbox = _CONTEXT.Pipe(duplex=False)
+    process = _CONTEXT.Process(target=target, args=(outbox, *arguments), daemon=daemon)
+    with outbox, _PROCESS_TABLE:
+        process.start()
+    return process, inbox
+
+
 def as_failure(error: Exception) -> Failed | None:
     """For the errors that a user or an operator can act on."""
     if isinstance(error, AdaptdError):
@@ -77,12 +90,9 @@ def as_failure(error: Exception) -> Failed | None:
 
 class Child:
     def __init__(self, order: TrainOrder | PredictOrder, settings: Settings) -> None:
-        self._inbox, outbox = _CONTEXT.Pipe(duplex=False)
         log_context = structlog.contextvars.get_contextvars()
-        arguments = (order, outbox, settings, log_context, NICENESS.get())
-        self._process = _CONTEXT.Process(target=_main, args=arguments)
-        with outbox, _PROCESS_TABLE:
-            self._process.start()
+        arguments = (order, settings, log_context, NICENESS.get())
+        self._process, self._inbox = start_process(_main, *arguments)
         self._pid = cast(int, self._process.pid)
         log.info("job process started", pid=self._pid)
 
@@ -118,8 +128,8 @@ class Child:
 
 
 def _main(
-    order: TrainOrder | PredictOrder,
     outbox: Connection,
+    order: TrainOrder | PredictOrder,
     settings: Settings,
     log_context: dict[str, Any],
     niceness: int,

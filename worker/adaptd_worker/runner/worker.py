@@ -21,6 +21,7 @@ from celery.exceptions import SecurityWarning
 
 from adaptd.config.logs import configure_logging
 from adaptd.config.settings import Settings
+from adaptd.errors import AdaptdError
 from adaptd.store import states, workers
 from adaptd.store.backends import Store
 from adaptd.store.database import UNAVAILABLE, new_id
@@ -28,6 +29,7 @@ from adaptd.store.queue import RUN_JOB
 from adaptd.store.sweeper import repeating, sweeping_disk
 from adaptd_worker.runner.child import NICENESS
 from adaptd_worker.runner.lanes import SideLane, side_lanes
+from adaptd_worker.runner.probe import probe_device
 from adaptd_worker.runner.supervisor import Supervisor
 
 log = structlog.get_logger(__name__)
@@ -72,6 +74,12 @@ class Worker:
         warnings.filterwarnings("ignore", category=SecurityWarning)
         if until_input_closes:
             threading.Thread(target=self._exit_when_input_closes, daemon=True).start()
+        # A worker without the GPU that it was given leaves the jobs to others. Under
+        # `adaptd serve` there are none, and a job that fails says more than one that waits.
+        if store.settings.device in ("auto", "cpu") or until_input_closes:
+            threading.Thread(target=self._report_device, daemon=True).start()
+        elif problem := probe_device(store.settings):
+            raise AdaptdError(problem)
         log.info("worker started", worker_id=self._id, pid=os.getpid())
         beat_seconds = min(_HEARTBEAT_SECONDS, store.settings.lease_seconds / 3)
         try:
@@ -91,6 +99,10 @@ class Worker:
                 return worker.exitcode or 0
         finally:
             self._check_out()
+
+    def _report_device(self) -> None:
+        if (problem := probe_device(self._store.settings)) and not self._stopping.is_set():
+            log.error("jobs will fail", cause=problem)
 
     def _run_job(self, job_id: str) -> None:
         """Whatever goes wrong here, the sweeper brings the job back."""

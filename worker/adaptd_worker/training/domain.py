@@ -1,17 +1,19 @@
 """A dataset as a method sees it: batches to train on, at whatever depth the job has."""
 
 import copy
+from collections.abc import Iterator
 
 import torch
 from torch import Tensor
 
-from adaptd.models.batch import Batch
+from adaptd.models.batch import Batch, send
 from adaptd.models.frozen import freeze
 from adaptd.models.head import Output
 from adaptd.models.manifest import ImagePreprocessing
 from adaptd_worker.features.encoded import Encoded
 from adaptd_worker.training.augmentation import View, random_crop
 from adaptd_worker.training.network import Network
+from adaptd_worker.training.prefetch import Prefetcher
 
 _ITEMS_AT_ONCE = 32
 
@@ -23,21 +25,26 @@ class Domain:
         self._device = at_cut.encoder.hardware.device
         self._frozen = frozen.to(self._device) if at_cut.depth == 0 else None
         self._at_cut = at_cut
-        self._uncropped = uncropped
+        self._plain = Prefetcher(at_cut)
+        self._uncropped = None if uncropped is None else Prefetcher(uncropped)
 
     def __len__(self) -> int:
         return len(self._at_cut.items)
 
+    def prefetch(self, rows: Tensor) -> None:
+        """Says which rows `batch` will be asked for after this step."""
+        if self._frozen is None:
+            (self._uncropped or self._plain).prefetch(rows)
+
     def batch(self, rows: Tensor, view: View = random_crop) -> Batch:
         """`view` applies only to a job that augments."""
         if self._frozen is not None:
-            return Batch(self._frozen[rows])
+            return Batch(self._frozen[send(rows, self._device)])
         if self._uncropped is None:
-            return self._plain(rows)
+            return self._plain.get(rows)
         preprocessing = self._at_cut.encoder.preprocessing
         assert isinstance(preprocessing, ImagePreprocessing)
-        images = Batch.of(self._uncropped.get(rows.tolist()), self._device).values
-        return Batch(view(images, preprocessing.size))
+        return Batch(view(self._uncropped.get(rows).values, preprocessing.size))
 
     @torch.no_grad()
     def evaluate(self, network: Network, rows: Tensor | None = None) -> Output:
@@ -48,8 +55,7 @@ class Domain:
         if self._frozen is not None:
             pooled = self._frozen[rows]
         else:
-            chunks = rows.split(_ITEMS_AT_ONCE)
-            pooled = torch.cat([network.pool(self._plain(chunk)) for chunk in chunks])
+            pooled = torch.cat([network.pool(batch) for batch in self._in_order(rows)])
         output = network.head(pooled)
         network.train(training)
         return output
@@ -62,5 +68,9 @@ class Domain:
         tail = freeze(copy.deepcopy(network.tail), network.hardware)
         return self._at_cut.pooled(lambda _: None, tail)
 
-    def _plain(self, rows: Tensor) -> Batch:
-        return Batch.of(self._at_cut.get(rows.tolist()), self._device)
+    def _in_order(self, rows: Tensor) -> Iterator[Batch]:
+        chunks = rows.split(_ITEMS_AT_ONCE)
+        for following, chunk in enumerate(chunks, 1):
+            if following < len(chunks):
+                self._plain.prefetch(chunks[following])
+            yield self._plain.get(chunk)

@@ -3,12 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import torch
-
 from adaptd.errors import TrainingFailed
-
-# The CPU's allocator, CUDA's driver and cuBLAS raise plain RuntimeErrors.
-_SIGNS = ("can't allocate memory", "out of memory", "_STATUS_ALLOC_FAILED")
+from adaptd.models.devices import is_out_of_memory
 
 
 @contextmanager
@@ -16,8 +12,7 @@ def explaining_out_of_memory() -> Iterator[None]:
     try:
         yield
     except (RuntimeError, MemoryError) as error:
-        known = isinstance(error, torch.OutOfMemoryError | MemoryError)
-        if known or any(sign in str(error) for sign in _SIGNS):
+        if is_out_of_memory(error):
             raise TrainingFailed(
                 "Out of memory. Lower trainable_blocks, params.image_size or params.max_tokens "
                 "or, with a named method, params.batch_size.",

@@ -94,10 +94,15 @@ class Stage(nn.Module, Generic[Options]):
         return torch.cat(shuffles)[:size]
 
     def source_rows(self, step: int) -> Tensor:
-        return self.rows(len(self.task.source), step)
+        return self._rows_of(self.task.source, step, stream=0)
 
     def target_rows(self, step: int) -> Tensor:
-        return self.rows(len(self.task.target), step, stream=1)
+        return self._rows_of(self.task.target, step, stream=1)
+
+    def _rows_of(self, domain: Domain, step: int, stream: int) -> Tensor:
+        if not self.task.network.hardware.is_cpu:  # on a CPU the model has every core
+            domain.prefetch(self.rows(len(domain), step + 1, stream))
+        return self.rows(len(domain), step, stream)
 
 
 @lru_cache(maxsize=8)
