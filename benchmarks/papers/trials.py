@@ -172,7 +172,7 @@ class Bench:
         if key not in self._encoded:
             data = JobData.read([self._store(pair.source, True)], self._store(pair.target, False))
             span = Span(lambda _: None, 0, 1)
-            domains = Domains.encode(data.source, data.target, encoder, cache, depth, span)
+            domains = Domains.encode(data.source, data.target.items, encoder, cache, depth, span)
             self._encoded[key] = data, domains
         data, domains = self._encoded[key]
         features = domains.features
@@ -181,12 +181,12 @@ class Bench:
         control = fit_control(features, AutoConfig().control).model
         head = new_head(options, control, request.seed)
         task = make_task(tail, head, domains, options, request.seed)
-        row_of = {digest: row for row, digest in enumerate(data.target.digests)}
+        row_of = {digest: row for row, digest in enumerate(data.target.items.digests)}
         return Trial(
             task,
             STAGES[request.method](task),
             control.logits(features.target),
-            [row_of[str(digest)] for digest in data.target_dataset.digests],
+            [row_of[str(digest)] for digest in data.target.dataset.digests],
             torch.tensor([features.classes.index(item.label) for item in pair.target]),
         )
 
