@@ -15,7 +15,7 @@ from tests.packaging.conftest import call
 from tests.web.browser import chromium, visit
 
 # In examples/kitchen.csv, praise and complaints take turns.
-KITCHEN = ["positive", "negative"] * 10
+KITCHEN = ["positive", "negative"] * 30
 
 
 @pytest.fixture(scope="module")
@@ -49,8 +49,8 @@ def first_run(shell, service):
 
 def test_run_labels_the_kitchen_reviews(first_run, home):
     rows = csv.DictReader((home / "predictions.csv").read_text().splitlines())
-    assert sum(row["label"] == truth for row, truth in zip(rows, KITCHEN, strict=True)) >= 18
-    assert first_run.startswith("Verdict: source_only")
+    assert sum(row["label"] == truth for row, truth in zip(rows, KITCHEN, strict=True)) >= 54
+    assert first_run.startswith("Verdict: adapted")
 
 
 def test_curl_goes_from_upload_to_an_export_that_python_loads(service, first_run, shell, home):
