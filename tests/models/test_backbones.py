@@ -1,6 +1,7 @@
 """Every family, taken apart and frozen, gives what its own library gives."""
 
 import io
+import json
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from PIL import Image
 from adaptd.catalog.backbones import read_family
 from adaptd.catalog.options import InputOptions
 from adaptd.config.runtime import RuntimeSettings
+from adaptd.errors import InvalidInput
 from adaptd.models.backbone import Backbone
 from adaptd.models.frozen import freeze, run_frozen
 from adaptd.models.hardware import Hardware
@@ -113,6 +115,36 @@ def test_a_long_text_keeps_its_beginning_and_its_end():
     assert len(cut) == TOKENS.max_tokens
     assert [*cut[:2], *cut[-2:]] == list(whole)
     assert read.count_truncated([short, long]) == 1
+
+
+@pytest.mark.parametrize(
+    ("pooling", "token"),
+    [
+        ({"pooling_mode": "cls"}, 0),
+        ({"pooling_mode_cls_token": True, "pooling_mode_mean_tokens": False}, 0),
+        ({"pooling_mode": "lasttoken"}, -1),
+        ({"pooling_mode_lasttoken": True}, -1),
+    ],
+)
+@torch.no_grad()
+def test_texts_are_pooled_as_their_backbone_says(tmp_path, pooling, token):
+    model, backbone = saved(tmp_path, hf.BertConfig(**TEXT))
+    texts = [torch.randint(3, 50, (length,)) for length in (3, 11, 7)]
+    expected = torch.cat([model(input_ids=ids[None])[0][:, token] for ids in texts])
+    assert_frozen_matches(backbone, read_pooled(backbone, pooling), texts, expected, "fp32")
+
+
+def test_another_kind_of_pooling_is_refused(tmp_path):
+    _, backbone = saved(tmp_path, hf.BertConfig(**TEXT))
+    with pytest.raises(InvalidInput, match="pools its tokens by max"):
+        read_pooled(backbone, {"pooling_mode": "max"})
+
+
+def read_pooled(backbone, pooling):
+    (backbone.folder / "tokenizer.json").touch()
+    (backbone.folder / "1_Pooling").mkdir()
+    (backbone.folder / "1_Pooling/config.json").write_text(json.dumps(pooling))
+    return read_preprocessing("tiny", backbone.folder, backbone.family, InputOptions())
 
 
 def test_a_configuration_that_names_other_files_is_refused(tmp_path):

@@ -115,6 +115,10 @@ _FAMILY_OF_MODEL_TYPE = {
     "distilbert": Family.DISTILBERT,
 }
 
+# timm's VisionTransformer and ResNet, without the other classes that are named like them.
+_TIMM_VIT = re.compile(r"(vit|deit3?)_(?!pe_|.*(relpos|rope|dinov3|lingbot|sapiens))")
+_TIMM_RESNET = re.compile(r"(wide_|se|eca)?resne(t|xt)\d+(?!\d|q|ts|.*(clip|mlp))")
+
 # With these, transformers would load code or files that the configuration names.
 _UNSAFE_KEYS = {"quantization_config", "transformers_weights", "backbone", "backbone_config"}
 _UNSAFE_KEYS |= {"architecture", "model_args"}  # which it would hand to timm
@@ -135,11 +139,7 @@ def read_family(name: str, folder: Path) -> Family:
     config: dict[str, Any] = json.loads((folder / CONFIG).read_bytes())
     model_type = config.get("model_type", "")
     if "pretrained_cfg" in config and re.fullmatch(r"\w+", config.get("architecture", "")):
-        if re.match(r"(vit|deit3?)_(?!relpos|srelpos|pe_)", config["architecture"]):
-            return Family.TIMM_VIT
-        if re.match(r"(wide_|se|eca)?resne(t|xt)\d", config["architecture"]):
-            return Family.TIMM_RESNET
-        return Family.TIMM_OTHER
+        return timm_family(config["architecture"])
     if not (_has_unsafe_key(config) or config.get("is_encoder_decoder")):
         if model_type in _FAMILY_OF_MODEL_TYPE:
             return _FAMILY_OF_MODEL_TYPE[model_type]
@@ -151,6 +151,12 @@ def read_family(name: str, folder: Path) -> Family:
         f"The backbone {name!r} is not a plain image or text encoder. GET /backbones lists some.",
         code="backbone_unsupported",
     )
+
+
+def timm_family(architecture: str) -> Family:
+    if _TIMM_VIT.match(architecture):
+        return Family.TIMM_VIT
+    return Family.TIMM_RESNET if _TIMM_RESNET.match(architecture) else Family.TIMM_OTHER
 
 
 def _has_unsafe_key(config: dict[str, Any]) -> bool:

@@ -29,7 +29,7 @@ ALL_FILES = (
     "1_Pooling/config.json",
 )
 
-# The commits of the suggested backbones, so that a change on the hub changes no result.
+# The suggested and the second backbones, so that a change on the hub changes no result.
 PINNED = {
     "facebook/dinov2-small": "ed25f3a31f01632728cabb09d1542f84ab7b0056",
     "google-bert/bert-base-uncased": "86b5e0934494bd15c9632b12f734a8a67f723594",
@@ -38,6 +38,9 @@ PINNED = {
     "intfloat/e5-large-v2": "f169b11e22de13617baa190a028a32f3493550b6",
     "intfloat/e5-small-v2": "ffb93f3bd4047442299a41ebb6fa998a38507c52",
     "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2": (
+        "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
+    ),
     "sentence-transformers/paraphrase-multilingual-mpnet-base-v2": (
         "4328cf26390c98c5e3c738b4460a05b95f4911f5"
     ),
