@@ -14,7 +14,6 @@ import pandas as pd
 import torch
 
 from adaptd.measurement.drift import drift
-from adaptd.models.decision import Decided
 from adaptd_worker.assessment.answers import tally
 from benchmarks.results import print_table
 from benchmarks.session import Session, session
@@ -67,7 +66,7 @@ def run_case(service: Session, data: Path, case: tuple[str, ...], with_peer: boo
         causes: Counter[str] = Counter()
         for _ in range(RESAMPLES):
             chosen = batch()
-            decided = Decided(*(column[chosen] for column in model.answers.decided))
+            decided = model.answers.decided.take(torch.tensor(chosen))
             counts = tally(decided, model.manifest.labels, torch.ones(BATCH))
             change = drift(counts, model.manifest.reference)
             causes[change.cause] += change.level in ("moderate", "large")

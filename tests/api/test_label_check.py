@@ -138,6 +138,31 @@ def test_labels_make_a_round_trip_through_a_sheet(service, job):
     ok(service.post(path, files={"file": file}, data={"new_classes": "news"}))
 
 
+def test_labels_that_refute_a_model_reach_its_bulk_reports_and_its_traffic(service, job):
+    model, batch = job["model_id"], service.upload(tiny.texts(3, 60), label_column="none")
+    ok(service.post("/predict", json={"model": model, "texts": ["soup bread", "tennis"] * 20}))
+
+    def estimates():
+        bulk = service.post(f"/models/{model}/predictions", json={"dataset": batch})
+        report = service.read(f"/jobs/{finished(service, bulk)['id']}/report")
+        traffic = service.read(f"/models/{model}/traffic")
+        return [report["estimated_accuracy"]["high"], traffic["estimated_accuracy"]["high"]]
+
+    assert min(estimates()) > 0.6
+    said = {
+        it["id"]: it["label"]
+        for it in service.read(f"/jobs/{job['id']}/predictions", format="json")["items"]
+    }
+    put(service, job, {item: OTHER[said[item]] for item in sample(service, job, 40)})
+    assert max(estimates()) < 0.3
+
+
+def test_a_typo_inside_a_target_does_not_become_a_class(service, source):
+    target = service.upload(samples.table([["tennis", "sprot"], ["soup", "food"]]))
+    body = {"source": source, "target": target, "learn_from_target_labels": True, **tiny.AUTO_JOB}
+    refused(service.post("/jobs", json=body), 422, "no_such_class")
+
+
 def test_a_chain_of_refinements(service, job):
     path = f"/jobs/{job['id']}/refine"
     refused(service.post(path), 422, "no_labels")

@@ -59,6 +59,19 @@ def test_a_hard_shift_that_no_second_backbone_can_check_needs_labels():
     assert report_on(unchecked).needs_labels
 
 
+def test_a_second_backbone_that_is_poor_at_the_task_and_disagrees_vouches_for_nothing():
+    features, _ = World(0, apart=3, drift=1).task([60] * 6, [60] * 6)
+    poor, _ = World(1, apart=1.5).task([60] * 6, [60] * 6)
+    poor.target.copy_(World(2).noise(360))
+    assert report_on(baseline_of(features, lambda: view_of(poor))).needs_labels
+
+
+def test_a_target_of_one_label_is_doubted_but_not_given_up():
+    report = report_on(baseline_of(World(0, apart=9, drift=0).task([60] * 6, [200])[0]))
+    assert report.needs_labels
+    assert report.estimated_accuracy.value > 0.5
+
+
 def diverge():
     raise TrainingFailed("The loss is not finite.", code="diverged")
 

@@ -5,6 +5,7 @@ import random
 import pytest
 
 from adaptd.config.runtime import RuntimeSettings
+from adaptd.errors import InvalidInput
 from adaptd.models.classifier import Classifier
 from adaptd.schemas.measured import NO_CLASS
 from tests.harness.jobs import MINILM, run_bulk, run_job, store_rows, topical
@@ -86,3 +87,33 @@ def test_a_new_topic_stays_unknown_through_a_refresh_until_it_is_named(tmp_path,
     model = Classifier.load(named.bundle, RuntimeSettings())
     answers = model.predict([text for text, _ in music(9, 10)])
     assert {(answer.label, answer.unknown) for answer in answers} == {("music", False)}
+
+
+@pytest.mark.parametrize("labels_left", [{}, {0: "sport"}])
+def test_what_a_model_was_taught_survives_the_loss_of_its_labels(tmp_path, first, labels_left):
+    job, source, target, cache = first
+    fields = {"cache": cache, "backbone": MINILM}
+    swapped = {row: "sport" if row < 60 else "food" for row in range(0, 120, 4)}
+    taught = run_job(
+        tmp_path / "a", source, target, parent=job.as_parent(), taught=swapped, **fields
+    )
+    again = run_job(
+        tmp_path / "b", source, target, parent=taught.as_parent(), taught=labels_left, **fields
+    )
+    assert again.predictions["label"][:60].count("sport") > 55
+
+
+def test_a_refresh_that_names_another_method_gets_it_or_is_refused(tmp_path, first):
+    job, source, target, cache = first
+    fields = {"cache": cache, "backbone": MINILM, "parent": job.as_parent(), "method": "coral"}
+    fields["params"] = {"epochs": 1, "steps_per_epoch": 2}
+    assert run_job(tmp_path, source, target, **fields).request.method == "coral"
+    with pytest.raises(InvalidInput, match="source is gone"):
+        run_job(tmp_path, None, target, **fields)
+
+
+def test_source_items_of_no_class_are_no_class(tmp_path, first):
+    _, source, target, cache = first
+    sheet = store_rows(tmp_path / "sheet", [("a violin", NO_CLASS), ("a stew", "food")])
+    job = run_job(tmp_path, [source, sheet], target, cache=cache, backbone=MINILM)
+    assert list(job.report.class_mix) == ["food", "sport"]

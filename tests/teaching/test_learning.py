@@ -3,6 +3,7 @@ from dataclasses import replace
 import pytest
 import torch
 
+from adaptd.schemas.measured import Interval
 from adaptd_worker.assessment.calibrated import Calibrated, decide
 from adaptd_worker.auto.selection import fit_auto
 from adaptd_worker.teaching.choosing import choose
@@ -81,3 +82,16 @@ def test_labels_that_are_noise_do_not_measure_as_learned():
     taught = learn(model, lesson, space, CONFIG.estimate)
     assert (taught.held_out.label == noise).float().mean() < 0.3
     assert taught.model.known_accuracy.value < 0.4
+
+
+@pytest.mark.parametrize("is_alike", [True, False])
+def test_labels_from_an_earlier_target_vouch_only_for_one_like_it(is_alike):
+    world = World(0, apart=6, drift=1)
+    features, _ = world.task([60] * 6, [100] * 6)
+    earlier, labels = world.draw(world.moved if is_alike else World(1, apart=6).moved, [15] * 6)
+    model, _ = untaught_on(features)
+    model = replace(model, known_accuracy=Interval(value=0.5, low=0.3, high=0.7))
+    pooled = torch.cat([model.pooled, earlier])
+    lesson = Lesson(model.classes, pooled, torch.arange(600, 690), labels, from_elsewhere=90)
+    taught = learn(model, lesson, Space(pooled, CONFIG.teaching), CONFIG.estimate).model
+    assert (taught.known_accuracy.low > 0.6) == is_alike

@@ -45,6 +45,7 @@ def of_labels(store: Store, request: JobRequest, target: Dataset) -> list[Notice
     classes, labels = teaching.classes_of(store, request), DatasetLabels(store, target.id)
     taught = labels.teachable(classes, request.refines)
     own = target.classes if request.learn_from_target_labels else ()
+    labels.refuse_slips(own, classes)
     finder = ClassFinder([*classes, NO_CLASS])
     new = {repr(label) for label in {*taught.values(), *own} if not finder.find(label)}
     given = labels.given(request.refines)

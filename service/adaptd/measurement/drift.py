@@ -40,10 +40,16 @@ def drift(tally: Tally, reference: Reference) -> Drift:
     )
 
 
-def known_accuracy(tally: Tally, reference: Reference) -> Interval:
+def confidence_scale(reference: Reference, measured: Interval | None) -> float:
+    """What random labels on a model's own target have shown its confidences to be worth."""
+    return measured.value / max(reference.known_accuracy.value, 1e-6) if measured else 1.0
+
+
+def known_accuracy(tally: Tally, reference: Reference, measured: Interval | None) -> Interval:
     """Of the items that have a class. Nothing vouches for the model on new content."""
     value = tally.confidence / max(tally.count - tally.unknown_probability, 1e-6)
-    then, new = reference.known_accuracy, drift(tally, reference).content_change
+    value = min(1.0, value * confidence_scale(reference, measured))
+    then, new = measured or reference.known_accuracy, drift(tally, reference).content_change
     low = (1 - new) * value * then.low / max(then.value, 1e-6)
     return _clipped(value, low, value + then.high - then.value)
 
@@ -57,10 +63,13 @@ def unknown_share(tally: Tally, distinct: float | None = None) -> Interval:
     return _clipped(value, value - half_width, value + half_width)
 
 
-def accuracy(tally: Tally, known: Interval, distinct: float | None = None) -> Interval:
+def accuracy(
+    tally: Tally, known: Interval, distinct: float | None = None, scale: float = 1.0
+) -> Interval:
     """The mean confidence, as uncertain as `known` and the share of unknown items make it."""
-    value, unknown = tally.confidence / tally.count, unknown_share(tally, distinct)
+    unknown = unknown_share(tally, distinct)
     with_class = 1 - unknown.value
+    value = min(with_class, scale * tally.confidence / tally.count)
     below = with_class * (known.value - known.low), known.value * (unknown.high - unknown.value)
     above = with_class * (known.high - known.value), known.value * (unknown.value - unknown.low)
     noise = _sampling(value, distinct or tally.count)

@@ -5,7 +5,14 @@ from collections.abc import Collection, Iterable, Mapping
 from datetime import UTC, datetime
 from itertools import groupby
 
-from adaptd.measurement.drift import accuracy, drift, known_accuracy, unknown_share
+from adaptd.measurement.drift import (
+    accuracy,
+    confidence_scale,
+    drift,
+    known_accuracy,
+    unknown_share,
+)
+from adaptd.schemas.measured import Interval
 from adaptd.schemas.reference import Reference, Tally
 from adaptd.schemas.traffic import Period, TrafficSummary
 
@@ -32,7 +39,9 @@ def add_up(tallies: Collection[Tally]) -> Tally:
     )
 
 
-def summarise(hours: Hours, reference: Reference | None) -> TrafficSummary:
+def summarise(
+    hours: Hours, reference: Reference | None, measured: Interval | None = None
+) -> TrafficSummary:
     tally = add_up(hours.values())
     known = sum(tally.classes.values())
     summary = TrafficSummary(
@@ -42,19 +51,25 @@ def summarise(hours: Hours, reference: Reference | None) -> TrafficSummary:
     )
     if reference and tally.count:
         summary.unknown_share = unknown_share(tally)
-        summary.estimated_accuracy = accuracy(tally, known_accuracy(tally, reference))
+        of_known = known_accuracy(tally, reference, measured)
+        scale = confidence_scale(reference, measured)
+        summary.estimated_accuracy = accuracy(tally, of_known, scale=scale)
         summary.drift = drift(tally, reference) if tally.count >= _MIN_DRIFT_ITEMS else None
     return summary
 
 
 def by_period(
-    newest_first: Iterable[tuple[int, Tally]], period: Period, reference: Reference | None
+    newest_first: Iterable[tuple[int, Tally]],
+    period: Period,
+    reference: Reference | None,
+    measured: Interval | None,
 ) -> Iterable[TrafficSummary]:
     def first_hour(entry: tuple[int, Tally]) -> int:
         return entry[0] - (entry[0] - _FIRST_MONDAY) % PERIOD_HOURS[period]
 
     for start, entries in groupby(newest_first, first_hour):
-        yield summarise(dict(entries), reference).model_copy(update={"start": _time(start)})
+        summary = summarise(dict(entries), reference, measured)
+        yield summary.model_copy(update={"start": _time(start)})
 
 
 def is_alarming(summary: TrafficSummary) -> bool:

@@ -26,6 +26,9 @@ class Decided(NamedTuple):
     def unknown(self) -> Tensor:
         return self.unknown_probability > 0.5
 
+    def take(self, rows: Tensor | slice) -> "Decided":
+        return Decided(*(column[rows] for column in self))
+
 
 class Correction(nn.Module):
     """What a model learned from target labels: a term for each class, and one for no class."""

@@ -14,8 +14,9 @@ from adaptd.measurement.evidence import Answers, Evidence
 from adaptd.measurement.sampling import random_order, teaching_order
 from adaptd.schemas.jobs import Job
 from adaptd.schemas.labels import CurvePoint, LabelCheck, LearningCurve, Purpose
+from adaptd.schemas.measured import Interval
 from adaptd.schemas.report import Report
-from adaptd.store import jobs, results
+from adaptd.store import jobs, models, results
 from adaptd.store.backends import Store
 from adaptd.store.labels import DatasetLabels
 
@@ -91,6 +92,21 @@ def report(store: Store, job: Job) -> Report:
     parent = _refined_job(store, job) if stored.comparison else None
     answers = LabelChecker(store, parent).answers("held_out_") if parent else None
     return corrected(stored, LabelChecker(store, job).evidence(answers))
+
+
+def measured_accuracy(store: Store, model_id: str) -> Interval | None:
+    """On the items of the model's own target that have a class; None without random labels."""
+    with suppress(NotFound, Conflict):  # an imported model has no job, and a job can be deleted
+        job = jobs.get(store, models.get(store, model_id).job_id or "")
+        if (
+            DatasetLabels(store, job.target_id).given()
+            and (found := report(store, job)).measured_on
+        ):
+            with_class = max(1e-6, 1 - found.unknown_share.value) if found.unknown_share else 1
+            return Interval(
+                **{end: min(1, at / with_class) for end, at in found.estimated_accuracy}
+            )
+    return None
 
 
 def curve(store: Store, job: Job) -> LearningCurve:

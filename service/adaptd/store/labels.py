@@ -6,7 +6,7 @@ from difflib import get_close_matches
 import numpy as np
 from sqlalchemy import Connection, bindparam, exists
 
-from adaptd.datasets.spellings import ClassFinder, label_key
+from adaptd.datasets.spellings import ClassFinder, label_key, near_duplicates
 from adaptd.datasets.text import single_line
 from adaptd.errors import InvalidInput
 from adaptd.measurement.sampling import labelled_head, random_order
@@ -55,6 +55,20 @@ class DatasetLabels:
         finder = ClassFinder([*self.with_added(classes), NO_CLASS])
         found = {position: finder.find(label) for position, label in self.given(job_id).items()}
         return {position: label for position, label in found.items() if label}
+
+    def refuse_slips(self, uploaded: Collection[str], classes: Collection[str]) -> None:
+        """Labels inside an upload may add classes, but no typo of one, and not without limit."""
+        known = self.with_added(classes)
+        finder = ClassFinder([*known, NO_CLASS])
+        new = {label for label in uploaded if not finder.find(label)}
+        self._resolve(new, classes, new)
+        for slip, name in near_duplicates(dict.fromkeys(known, 1) | dict.fromkeys(new, 0)):
+            if slip in new and name not in new:
+                raise InvalidInput(
+                    f"target: its label {slip!r} is nearly the class {name!r}. Correct it, or add "
+                    "it on purpose by labelling one item with it in new_classes.",
+                    code="no_such_class",
+                )
 
     def merge(
         self,

@@ -22,6 +22,7 @@ from adaptd.schemas.reference import Reference, Tally
 from adaptd.schemas.traffic import Period, Traffic, TrafficSummary
 from adaptd.store import outbox, tables
 from adaptd.store.backends import Store
+from adaptd.store.label_check import measured_accuracy
 from adaptd.store.models import bundle_prefix
 from adaptd.store.tables import traffic
 
@@ -58,10 +59,10 @@ def add(store: Store, model_id: str, hours: Hours, now: float) -> None:
 
 
 def read(store: Store, model_id: str, period: Period, limit: int, now: float) -> Traffic:
-    reference = _reference(store, model_id)
+    reference, measured = _reference(store, model_id), measured_accuracy(store, model_id)
     with store.database.snapshot() as connection:
-        recent = summarise(_recent(connection, model_id, now), reference)
-        periods = by_period(_newest_first(connection, model_id), period, reference)
+        recent = summarise(_recent(connection, model_id, now), reference, measured)
+        periods = by_period(_newest_first(connection, model_id), period, reference, measured)
         return Traffic(
             **dict(recent), model=model_id, period=period, periods=list(islice(periods, limit))
         )
@@ -72,7 +73,10 @@ def of_models_in_use(store: Store, now: float) -> dict[str, TrafficSummary]:
     with store.database.snapshot() as connection:
         model_ids = connection.scalars(query.distinct()).all()
         recent = {model_id: _recent(connection, model_id, now) for model_id in model_ids}
-    return {it: summarise(hours, _reference(store, it)) for it, hours in recent.items()}
+    return {
+        it: summarise(hours, _reference(store, it), measured_accuracy(store, it))
+        for it, hours in recent.items()
+    }
 
 
 def forget_old(store: Store, now: float) -> None:

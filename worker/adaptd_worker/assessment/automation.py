@@ -9,7 +9,9 @@ from adaptd_worker.assessment.answers import Answers
 _THRESHOLDS = (0.0, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95, 0.98, 0.99)
 
 
-def automation_table(answers: Answers, overall: Interval, known: Interval) -> list[Automation]:
+def automation_table(
+    answers: Answers, overall: Interval, known: Interval, scale: float
+) -> list[Automation]:
     """Precision is the mean confidence, which may be off by the ratio that the estimate may be.
 
     The higher the threshold, the fewer items of no class pass, and the more `known` applies.
@@ -19,7 +21,7 @@ def automation_table(answers: Answers, overall: Interval, known: Interval) -> li
         weights = repeats * (confidence >= threshold)
         if not (count := int(weights.count_nonzero())):
             break
-        value = min(1.0, float(weights @ confidence / weights.sum()))
+        value = min(1.0, scale * float(weights @ confidence / weights.sum()))
         bounds = [_scaled(value, estimate) for estimate in (overall, known)]
         low, high = ((1 - threshold) * a + threshold * b for a, b in zip(*bounds, strict=True))
         noise = wilson_interval(value, count)

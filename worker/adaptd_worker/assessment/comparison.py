@@ -16,14 +16,12 @@ def compare(
     """Each model favours its own answers, so each judges both, unless ours has more evidence."""
     repeats = ours.target.repeats / ours.target.repeats.sum()
     names = list(dict.fromkeys([*ours.classes, *theirs.classes]))
-    (our_beliefs, our_labels), (their_beliefs, their_labels) = (
-        _over(names, each) for each in (ours, theirs)
-    )
-    beliefs = our_beliefs if has_new_labels else (our_beliefs + their_beliefs) / 2
+    our_labels, their_labels = (_columns(names, it)[it.decided.label] for it in (ours, theirs))
+    judges = [ours] if has_new_labels else [ours, theirs]
 
     def lead(first: Tensor, second: Tensor) -> float:
-        right = beliefs.gather(1, torch.stack([first, second], 1))
-        return float(repeats @ (right[:, 0] - right[:, 1]))
+        leads = [_chance(it, names, first) - _chance(it, names, second) for it in judges]
+        return float(repeats @ torch.stack(leads).mean(0))
 
     # With unknown as an answer of its own.
     our_answers = our_labels.masked_fill(ours.decided.unknown, len(names))
@@ -44,12 +42,17 @@ def compare(
     )
 
 
-def _over(names: list[str], answers: Answers) -> tuple[Tensor, Tensor]:
-    """The chance that each of `names`, and last no class, is right; and the labels among them."""
-    decided, position = answers.decided, {name: index for index, name in enumerate(names)}
-    columns = torch.tensor([position[name] for name in answers.classes])
+def _columns(names: list[str], answers: Answers) -> Tensor:
+    position = {name: index for index, name in enumerate(names)}
+    return torch.tensor([position[name] for name in answers.classes])
+
+
+def _chance(judge: Answers, names: list[str], given: Tensor) -> Tensor:
+    """That each item's answer is right. It is a position in `names`, or one past for no class."""
+    decided, own = judge.decided, torch.full([len(names) + 1], -1)
+    own[_columns(names, judge)] = torch.arange(len(judge.classes))
     sureness = decided.confidence / decided.probabilities.amax(1)
-    beliefs = torch.zeros(len(sureness), len(names) + 1)
-    beliefs[:, columns] = sureness[:, None] * decided.probabilities
-    beliefs[:, -1] = decided.unknown_probability
-    return beliefs, columns[decided.label]
+    of_class = decided.probabilities.gather(1, own[given, None].clamp_min(0))[:, 0]
+    return torch.where(
+        given == len(names), decided.unknown_probability, sureness * of_class * (own[given] >= 0)
+    )

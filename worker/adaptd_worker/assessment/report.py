@@ -49,11 +49,13 @@ def assess(
     known_accuracy: Interval,
     origin: Origin,
     duplicates: report.Duplicates,
+    scale: float = 1.0,
 ) -> report.Report:
+    """`scale` is what the confidences are known to be worth."""
     tally, decided, repeats = answers.tally, answers.decided, answers.target.repeats
     # Repeats weigh in the figures, but are one piece of evidence.
     distinct = float(repeats.sum() ** 2 / repeats.square().sum())
-    estimate = drift.accuracy(tally, known_accuracy, distinct)
+    estimate = drift.accuracy(tally, known_accuracy, distinct, scale)
     unknown_share = drift.unknown_share(tally, distinct)
     warning = _warning(estimate, known_accuracy, unknown_share)
     unknown = decided.unknown.nonzero()[:, 0]
@@ -66,7 +68,7 @@ def assess(
         estimated_accuracy=estimate,
         unknown_share=unknown_share,
         unknown_groups=_unknown_groups(answers, pooled, unknown),
-        automation=automation_table(answers, estimate, known_accuracy),
+        automation=automation_table(answers, estimate, known_accuracy, scale),
         taught=origin.taught,
         candidates=origin.candidates,
         class_mix=answers.class_mix,

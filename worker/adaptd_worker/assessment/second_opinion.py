@@ -25,7 +25,8 @@ class SecondOpinionConfig:
     # agreement is lower, than this.
     lost_agreement: float
     lost_neighbours: float
-    least_skill: float  # on the source, as a share of the first backbone's, to count at all
+    least_skill: float  # on the source, as a share of the first backbone's, not to be weak
+    weak_retention: float  # what a backbone of less skill keeps even where the first is right
 
 
 def is_hard(blender: Blender, config: SecondOpinionConfig) -> bool:
@@ -54,11 +55,19 @@ class SecondOpinion:
         skill = min(1.0, (self.control.skill + 0.01) / (self.first.control.skill + 0.01))
         return skill**4 if skill >= self.config.least_skill else 0.0
 
-    def retention(self, *, moved: bool) -> float:
-        """The share of their agreement on the source that the controls keep, by Cohen's kappa."""
-        on_target, on_source = _kappa(*self._target_labels(moved)), _kappa(*self._source_labels)
+    def retention(self, *, moved: bool, unchecked: float) -> float:
+        """The share of their agreement on the source that the controls keep, by Cohen's kappa.
+
+        `unchecked` is what is assumed where they cannot tell.
+        """
+        ours, theirs = self._target_labels(moved)
+        if _chance_agreement(ours, theirs) > self.first.config.nearly_all:
+            return unchecked
         # Controls that hardly agree on the source cannot vouch for each other anywhere.
-        return min(1.0, max(0.0, on_target) / max(on_source, 0.3))
+        kept = min(1.0, max(0.0, _kappa(ours, theirs)) / max(_kappa(*self._source_labels), 0.3))
+        if self.reliability:
+            return kept**self.reliability
+        return max(unchecked, min(1.0, kept / self.config.weak_retention))
 
     @cached_property
     def are_both_lost(self) -> bool:
@@ -99,8 +108,11 @@ class SecondOpinion:
         return ours, theirs
 
 
-def _kappa(ours: Tensor, theirs: Tensor) -> float:
+def _chance_agreement(ours: Tensor, theirs: Tensor) -> float:
     classes = int(max(ours.max(), theirs.max())) + 1
-    mixes = (each.bincount(minlength=classes) / len(each) for each in (ours, theirs))
-    chance = float(torch.dot(*mixes))
+    return float(torch.dot(*(it.bincount(minlength=classes) / len(it) for it in (ours, theirs))))
+
+
+def _kappa(ours: Tensor, theirs: Tensor) -> float:
+    chance = _chance_agreement(ours, theirs)
     return (float((ours == theirs).float().mean()) - chance) / max(1 - chance, 1e-6)

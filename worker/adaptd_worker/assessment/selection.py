@@ -66,7 +66,7 @@ class Selection:
 def convene(baseline: Baseline, opinions: list[Tensor], *, moved: bool = False) -> Judges:
     config, second = baseline.config.estimate, baseline.second
     if second is not None:
-        retention = second.retention(moved=moved) ** second.reliability
+        retention = second.retention(moved=moved, unchecked=config.unchecked_retention)
     else:
         retention = config.unchecked_retention if baseline.is_hard else 1.0
     return Judges(baseline.blender, opinions, retention, config)

@@ -28,7 +28,7 @@ def remember_target(model: Calibrated, config: UnknownConfig) -> Tally:
     for fold in range(_FOLDS if len(rows) >= _FOLDS else 0):
         others = summarize(points[folds != fold], config.items_a_cluster, config.target_clusters)
         likeness[folds == fold] = (points[folds == fold] @ others.T).amax(1)
-    decided = type(model.decided)(*(column[rows] for column in model.decided))
+    decided = model.decided.take(rows)
     labels, classes = decided.label, len(model.classes)
     sums = labels.bincount(likeness, classes) + _PRIOR_ITEMS * likeness.mean()
     usual = sums / (labels.bincount(minlength=classes) + _PRIOR_ITEMS)

@@ -68,6 +68,7 @@ class AutoConfig(BaselineConfig):
         lost_agreement=0.55,
         lost_neighbours=0.55,
         least_skill=0.75,
+        weak_retention=0.5,
     )
     # Tuned on the open tasks and those grids, but the cluster counts and the last three: by hand.
     unknown: UnknownConfig = UnknownConfig(

@@ -15,6 +15,7 @@ from torch import Tensor
 from adaptd.datasets.spellings import label_key, pool_classes
 from adaptd.datasets.stored import StoredDataset, read_labels
 from adaptd.errors import InvalidInput
+from adaptd.schemas.measured import NO_CLASS
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ class Source:
     labels: Tensor  # positions in `classes`
     classes: list[str]
     duplicates: int
-    left_out: int  # items that lack a label or content
+    left_out: int  # items that lack a class or content
 
     @classmethod
     def pool(cls, folders: Sequence[Path]) -> "Source":
@@ -70,7 +71,7 @@ class Source:
             usable = [
                 (digest, label, (dataset, index))
                 for index, (digest, label) in enumerate(zip(dataset.digests, labels, strict=True))
-                if digest is not None and label is not None
+                if digest is not None and label is not None and label != NO_CLASS
             ]
             labelled += usable
             counts.append(Counter(label for _, label, _ in usable))

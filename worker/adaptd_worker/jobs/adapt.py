@@ -137,7 +137,7 @@ def _inherit(
     """The source, if it still exists, serves only to compare the model with the control."""
     adapting, encoding = span.split(1, 1)
     adapting.begin("choose")
-    untaught = inherit(parent, data, config, order.request.seed)
+    untaught = inherit(parent, order, data, config)
     if data.source is None:
         return untaught
     encoder, cache = parent.features.encoder, parent.features.cache

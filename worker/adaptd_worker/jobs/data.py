@@ -40,7 +40,7 @@ class JobData:
         counts_and_messages = {
             "source_items_left_out": (
                 source.left_out,
-                "Source items with no label or no readable content were left out",
+                "Source items with no label, no class or no readable content were left out",
             ),
             "target_items_unreadable": (
                 self.target.dataset.digests.count(None),

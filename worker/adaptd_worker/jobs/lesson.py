@@ -35,7 +35,7 @@ class Finished:
 def rank_items(pooled: Tensor, decided: Decided, config: AutoConfig) -> list[int]:
     """The rows to label first, where none has a label yet."""
     rows = sample_rows(len(pooled))
-    beliefs = beliefs_of(decided, decided.probabilities.shape[1])[rows]
+    beliefs = beliefs_of(decided.take(rows), decided.probabilities.shape[1])
     space = Space(pooled[rows], config.teaching)
     return rows[choose(space, beliefs, rows[:0], len(rows))].tolist()
 
@@ -73,11 +73,12 @@ def teach(
     answers = torch.tensor([position[name] for name in names])
     labelled = torch.cat([torch.arange(len(own)), torch.arange(len(rows), len(pooled))])
     space = Space(pooled, config.teaching)
-    taught = learn(model, Lesson(classes, pooled, labelled, answers), space, config.estimate)
+    lesson = Lesson(classes, pooled, labelled, answers, len(others))
+    taught = learn(model, lesson, space, config.estimate)
 
     decided = taught.model.decided
     beliefs = beliefs_of(decide(taught.model.decision, pooled), len(classes))
-    held_out = Decided(*(column[: len(own)] for column in taught.held_out))
+    held_out = taught.held_out.take(slice(len(own)))
     return Finished(
         taught.model,
         _with_rows(decided, own_rows, _as_given(decided, own_rows, answers[: len(own)])),

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from adaptd.catalog.request import JobRequest
 from adaptd.config.runtime import RuntimeSettings
+from adaptd.schemas.measured import Interval
 
 
 @dataclass(frozen=True)
@@ -42,3 +43,4 @@ class PredictOrder:
     out: Path
     cache: Path
     options: RuntimeSettings
+    measured: Interval | None = None  # the model's accuracy by random labels on its own target

@@ -1,7 +1,7 @@
 """A bulk prediction, from a model and a dataset to results: predict → assess → write."""
 
 from adaptd.datasets.stored import StoredDataset
-from adaptd.measurement.drift import drift, known_accuracy
+from adaptd.measurement.drift import confidence_scale, drift, known_accuracy
 from adaptd.models.hardware import keep_few_kernels
 from adaptd.schemas.report import Drift, Duplicates
 from adaptd_worker.assessment.answers import Target
@@ -35,12 +35,14 @@ def predict(order: PredictOrder, emit: Emit) -> None:
     results.write_hardware(order.out, model.features.encoder.hardware)
     if reference := model.manifest.reference:
         change = drift(answers.tally, reference)
-        origin = Origin(
-            reference.is_adapted, [_describe(change)], reference.source_class_mix, reference.shift
-        )
-        accuracy = known_accuracy(answers.tally, reference)
+        findings = [_describe(change)]
+        if order.measured:
+            findings.append("Random labels on the model's own target have corrected the estimate.")
+        origin = Origin(reference.is_adapted, findings, reference.source_class_mix, reference.shift)
+        accuracy = known_accuracy(answers.tally, reference, order.measured)
+        scale = confidence_scale(reference, order.measured)
         duplicates = Duplicates(within_target=target.repeated)
-        report = assess(answers, model.pooled, accuracy, origin, duplicates)
+        report = assess(answers, model.pooled, accuracy, origin, duplicates, scale)
         report.drift, report.measured = change, table.measure_against(order.dataset)
         results.write_report(order.out, report)
 

@@ -1,9 +1,13 @@
 """A model before it has seen any target label: fitted to the source, or inherited from a parent."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
+import torch
 from torch import Tensor
 
+from adaptd.catalog.request import JobRequest
+from adaptd.datasets.stored import StoredDataset
 from adaptd.errors import InvalidInput
 from adaptd.measurement.drift import drift
 from adaptd.models.decision import Decision
@@ -11,6 +15,7 @@ from adaptd.schemas.reference import Reference
 from adaptd_worker.assessment.baseline import Baseline
 from adaptd_worker.assessment.calibrated import Calibrated
 from adaptd_worker.assessment.report import Origin
+from adaptd_worker.assessment.summary import fingerprints
 from adaptd_worker.auto.config import AutoConfig
 from adaptd_worker.auto.selection import fit_auto
 from adaptd_worker.features.feature_map import FeatureMap
@@ -31,26 +36,27 @@ class Untaught:
 
 def can_inherit(parent: StoredModel, order: TrainOrder, data: JobData) -> bool:
     """Whether the parent's bundle is the best start. Otherwise the job fits the source again."""
-    reference = parent.manifest.reference
-    if reference is None and data.source is None:
+    if parent.manifest.reference is None:
+        obstacle = "This model's bundle is of format 1, which holds no summary of its source"
+    elif _asks_for_another_fit(order.request, parent.manifest.request):
+        obstacle = "The job changes how its model was trained, which takes the model's source"
+    else:
+        return data.source is None or _has_same_target(parent, data) or _lacks_labels(parent, order)
+    if data.source is None:
         raise InvalidInput(
-            "This model's bundle is of format 1, which holds no summary of its source, and that "
-            "source has been deleted. Post a job with a source.",
-            code="source_needed",
+            f"{obstacle}, and that source is gone. Post a job with a source.", code="source_needed"
         )
-    if reference is None or order.parent is None:
-        return False
-    has_lost_labels = reference.taught and not any(each for _, each in order.parent.earlier_targets)
-    return _has_same_target(parent, data) or data.source is None or bool(has_lost_labels)
+    return False
 
 
-def inherit(parent: StoredModel, data: JobData, config: AutoConfig, seed: int) -> Untaught:
-    """On its own target the parent stays as it was before teaching. On another it adapts."""
+def inherit(parent: StoredModel, order: TrainOrder, data: JobData, config: AutoConfig) -> Untaught:
+    """On its own target the parent is as before teaching, if that can be redone. Else it adapts."""
+    seed = order.request.seed
     summary, reference, decision = parent.summary, parent.manifest.reference, parent.decision
     assert summary and reference and parent.manifest.decision
     source = summary.draw_source(parent.manifest.labels, parent.pooled, seed)
     origin = Origin(reference.is_adapted, [], reference.source_class_mix, reference.shift)
-    if _has_same_target(parent, data):
+    if _has_same_target(parent, data) and not _lacks_labels(parent, order):
         classes = parent.manifest.labels[: parent.manifest.decision.head_classes]
         untaught = Decision(decision.head, decision.novelty, trust=decision.trust)
         model = Calibrated(untaught, classes, parent.pooled, reference.untaught_accuracy)
@@ -67,6 +73,31 @@ def inherit(parent: StoredModel, data: JobData, config: AutoConfig, seed: int) -
     origin = replace(origin, is_adapted=True, findings=findings, candidates=selection.candidates)
     model = Calibrated.of(selection, baseline)
     return Untaught(model, parent.features, source, summary.learned_from, origin)
+
+
+def _asks_for_another_fit(request: JobRequest, earlier: dict[str, Any]) -> bool:
+    return (
+        request.method != earlier.get("method")
+        or request.trainable_blocks not in (None, earlier.get("trainable_blocks"))
+        or any(earlier.get("params", {}).get(name) != it for name, it in request.params.items())
+    )
+
+
+def _lacks_labels(parent: StoredModel, order: TrainOrder) -> bool:
+    """Whether only the bundle still knows what the parent was taught.
+
+    A few labels that are missing from a dataset at hand were taken back on purpose.
+    """
+    if not (parent.summary and order.parent and len(taught := parent.summary.taught)):
+        return False
+    present: list[str] = []
+    labelled: list[str] = []
+    for folder, labels in [*order.parent.earlier_targets, (order.target, order.taught)]:
+        digests = StoredDataset(folder).digests
+        present += filter(None, digests)
+        labelled += filter(None, map(digests.__getitem__, labels))
+    is_present, is_labelled = (torch.isin(taught, fingerprints(it)) for it in (present, labelled))
+    return not is_present.all() or bool(is_labelled.float().mean() < 0.5)
 
 
 def _has_same_target(parent: StoredModel, data: JobData) -> bool:

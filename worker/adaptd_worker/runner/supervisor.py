@@ -19,6 +19,7 @@ from adaptd.store import datasets, garbage, jobs, models, states, teaching
 from adaptd.store.backends import Store
 from adaptd.store.database import UNAVAILABLE
 from adaptd.store.disk import is_disk_full
+from adaptd.store.label_check import measured_accuracy
 from adaptd.store.objects import StorageError, StorageOutage
 from adaptd.store.sweeper import repeating
 from adaptd_worker.jobs.orders import Parent, PredictOrder, TrainOrder
@@ -77,7 +78,9 @@ class Supervisor:
 
         target = dataset(job.target_id)
         if job.kind == "predict":
-            return PredictOrder(bundle(job.request["model"]), target, out, cache, options)
+            model = job.request["model"]
+            measured = self._retrying(lambda: measured_accuracy(store, model))
+            return PredictOrder(bundle(model), target, out, cache, options, measured)
         request = JobRequest.model_validate(job.request)
         checkpoint = scratch / "checkpoint"
         if self._attempt.number > 1:

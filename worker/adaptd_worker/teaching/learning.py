@@ -34,6 +34,7 @@ class Lesson:
     pooled: Tensor  # the items that labels spread over
     rows: Tensor  # those of them that have a label
     labels: Tensor  # positions in `classes`; one past the last is no class
+    from_elsewhere: int = 0  # the last of `pooled`, which were labelled in earlier targets
 
 
 @dataclass(frozen=True)
@@ -84,14 +85,17 @@ def _accuracy(
     beliefs: Tensor, untaught: Interval, lesson: Lesson, space: Space, config: EstimateConfig
 ) -> Interval:
     """On items that have a class. Labels vouch only for the regions that they cover."""
+    rows = space.among_own(lesson.rows, len(beliefs) - lesson.from_elsewhere)
+    if not len(rows):
+        return untaught
     value = min(1.0, float(beliefs[:, :-1].amax(1).sum() / beliefs[:, :-1].sum()))
-    noise, half_width = wilson_interval(value, len(lesson.rows)), config.half_width(value)
+    noise, half_width = wilson_interval(value, len(rows)), config.half_width(value)
     taught = Interval(
         value=value,
         low=max(0.0, min(noise.low, value - half_width)),
         high=min(1.0, max(noise.high, value + half_width)),
     )
-    covered = space.coverage(lesson.rows) * min(1, len(lesson.rows) / space.config.covering_items)
+    covered = space.coverage(rows) * min(1, len(rows) / space.config.covering_items)
     before = dict(untaught)
     return Interval(**{end: covered * at + (1 - covered) * before[end] for end, at in taught})
 

@@ -12,6 +12,8 @@ from adaptd_worker.linear.kmeans import kmeans, spread_out
 from adaptd_worker.linear.neighbours import most_similar
 
 _ROWS_FOR_AXES = 2048
+_MOST_SMOOTHED = 16_384  # more rows are mostly labelled, and the graph's cost is quadratic
+_LEAST_MIXING = 0.5
 _CONSTANT = 0.2  # a coordinate that all items share, so that labels also correct the class mix
 
 
@@ -50,6 +52,17 @@ class Space:
         likeness, region = (self.points @ kmeans(self.points, start).T).max(1)
         return region, likeness
 
+    def among_own(self, labelled: Tensor, own: int) -> Tensor:
+        """Without the rows past the first `own`, unless they mix with those."""
+        others = labelled[labelled >= own]
+        if not len(others):
+            return labelled
+        unit = F.normalize(self.components, dim=1)
+        found = most_similar(unit[:own], unit, min(len(unit), self.config.neighbours + 1))[1]
+        # Where two samples are of one kind, each is as often a neighbour as its size suggests.
+        mixing = (found[:, 1:] >= own).float().mean() * len(unit) / len(others)
+        return labelled if mixing >= _LEAST_MIXING else labelled[labelled < own]
+
     def coverage(self, labelled: Tensor) -> float:
         """The share of items whose region has a label."""
         region = self.regions[0]
@@ -63,7 +76,7 @@ class Space:
 
     def _smooth(self, points: Tensor) -> Tensor:
         config, count = self.config, len(points)
-        if count <= config.neighbours:
+        if not config.neighbours < count <= _MOST_SMOOTHED:
             return points
         found = most_similar(points, points, config.neighbours + 1)[1][:, 1:]
         edges = torch.stack(
