@@ -47,6 +47,10 @@ class Family(StrEnum):
     def is_vision_transformer(self) -> bool:
         return self in (Family.TIMM_VIT, Family.SIGLIP, Family.DINOV2, Family.VIT)
 
+    @property
+    def has_transformer_blocks(self) -> bool:
+        return self.has_blocks and self != Family.TIMM_RESNET
+
 
 class BackboneInfo(BaseModel):
     id: str

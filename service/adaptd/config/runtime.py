@@ -7,13 +7,15 @@ from pydantic import Field, PositiveInt
 
 from adaptd.config.limits import GIB, PixelLimit
 
+Precision = Literal["bf16", "fp16", "fp32", "int8"]
+
 
 class RuntimeSettings(PixelLimit):
     device: str = Field(
         "auto", description="`auto` takes a GPU if one works; or `cpu`, or `cuda:1`, which must"
     )
-    precision: Literal["auto", "bf16", "fp16", "fp32"] = Field(
-        "auto", description="`auto` is bf16 where the hardware has it, and fp16 on older GPUs"
+    precision: Literal["auto", Precision] = Field(
+        "auto", description="`auto` is bf16, or without it int8 on x86 CPUs and fp16 on GPUs"
     )
     threads: PositiveInt | None = Field(
         None, description="CPU threads for torch and for decoding images; all by default"

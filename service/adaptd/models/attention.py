@@ -8,6 +8,12 @@ from torch import Tensor, nn
 from transformers import AttentionInterface
 
 ATTENTION = "adaptd"
+_UNPADDED = "attends_without_padding"
+
+
+def attend_without_padding(module: nn.Module) -> None:
+    """Padding changes the order of sums, and int8's rounding would magnify the difference."""
+    vars(module)[_UNPADDED] = True
 
 
 def _attend(
@@ -28,6 +34,13 @@ def _attend(
         if mask is not None:
             scores += torch.where(mask, 0.0, -torch.inf).to(scores.dtype)
         mixed = F.dropout(scores.softmax(-1), dropout, dropout > 0) @ value.contiguous()
+    elif mask is not None and _UNPADDED in vars(module):
+        mixed = torch.zeros_like(query)
+        for item, length in enumerate(mask.flatten(1).sum(1).tolist()):
+            real = slice(item, item + 1), slice(None), slice(length)
+            mixed[real] = F.scaled_dot_product_attention(
+                query[real], key[real], value[real], scale=scaling
+            )
     else:
         mixed = F.scaled_dot_product_attention(query, key, value, mask, dropout, scale=scaling)
     return mixed.transpose(1, 2).contiguous(), None

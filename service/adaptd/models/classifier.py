@@ -17,7 +17,7 @@ from adaptd.models.backbone import split_at
 from adaptd.models.bundle import read_trained
 from adaptd.models.companion import Joined
 from adaptd.models.encoder import Encoder, open_companion, open_encoder
-from adaptd.models.frozen import freeze, run_frozen
+from adaptd.models.frozen import run_frozen
 from adaptd.models.manifest import Manifest, read_manifest
 from adaptd.models.parts import Segment
 
@@ -42,7 +42,7 @@ class Classifier:
         self.manifest, self.encoder, self.companion = manifest, encoder, companion
         self.read = encoder.read
         tail, self.decision = read_trained(folder, manifest, encoder.backbone)
-        self.tail = freeze(tail, encoder.hardware)
+        self.tail = encoder.freeze_tail(tail)
         self.prefix = split_at(encoder.parts, manifest.trainable_blocks)[0]
         self.modules: list[nn.Module] = [encoder.parts, self.tail, self.decision]
         if companion and manifest.companion:

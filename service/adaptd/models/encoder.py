@@ -12,6 +12,7 @@ from torch import Tensor
 from adaptd.catalog.hub import CONFIG, TOKENIZER
 from adaptd.catalog.methods import Depth
 from adaptd.config.runtime import RuntimeSettings
+from adaptd.models import int8, probes
 from adaptd.models.backbone import Backbone, split_at
 from adaptd.models.bundle import weights_as_bytes
 from adaptd.models.companion import companion_parts
@@ -37,13 +38,14 @@ class Encoder:
     ) -> None:
         self.backbone = backbone
         self.preprocessing = preprocessing
-        self.hardware = hardware
+        self.hardware = hardware if backbone.family.has_transformer_blocks else hardware.in_float()
         self._max_pixels = max_pixels
 
     @cached_property
     def key(self) -> str:
         """Equal for encoders that give equal features."""
         identity = hashlib.sha256(f"{self.backbone.ref.sha256}{self.hardware.dtype}".encode())
+        identity.update(int8.VERSION.encode() if self.hardware.is_int8 else b"")
         identity.update(self.preprocessing.model_dump_json().encode())
         for file in (self.backbone.folder / CONFIG, self.backbone.folder / TOKENIZER):
             identity.update(file.read_bytes() if file.is_file() else b"")
@@ -55,7 +57,21 @@ class Encoder:
 
     @cached_property
     def parts(self) -> Segment:
-        return freeze(self.backbone.load_parts(self.preprocessing), self.hardware)
+        return freeze(self.backbone.load_parts(self.preprocessing), self.hardware, self._probe())
+
+    def freeze_tail(self, tail: Segment) -> Segment:
+        """Converts trained parts, in place, to run after this encoder's first ones."""
+        probe = self._probe() if len(tail) else None
+        if probe is not None:
+            [probe] = run_frozen(Segment(list(self.parts)[: -len(tail)]), [probe], self.hardware)
+        return freeze(tail, self.hardware, probe)
+
+    def _probe(self) -> Tensor | None:
+        if not self.hardware.is_int8:
+            return None
+        if isinstance(self.preprocessing, ImagePreprocessing):
+            return probes.image(self.preprocessing.size)
+        return self.read([probes.TEXT])[0]
 
     def run(self, inputs: Sequence[Tensor], start: Depth, stop: Depth) -> list[Tensor]:
         """From the cut for depth `start` to the cut for depth `stop`."""
@@ -70,12 +86,12 @@ class TunedEncoder(Encoder):
 
     def __init__(self, plain: Encoder, tail: Segment) -> None:
         super().__init__(plain.backbone, plain.preprocessing, plain.hardware)
-        self._tail = tail
+        self._plain, self._tail = plain, tail
         self.key = hashlib.sha256(plain.key.encode() + weights_as_bytes(tail)).hexdigest()[:32]
 
     @cached_property
     def parts(self) -> Segment:
-        return freeze(copy.deepcopy(self._tail), self.hardware)
+        return self._plain.freeze_tail(copy.deepcopy(self._tail))
 
     def run(self, inputs: Sequence[Tensor], start: Depth, stop: Depth) -> list[Tensor]:
         return run_frozen(self.parts, inputs, self.hardware)
@@ -93,13 +109,15 @@ class CompanionEncoder(Encoder):
     @cached_property
     def parts(self) -> Segment:
         assert isinstance(self.preprocessing, ImagePreprocessing)
-        return freeze(companion_parts(self.backbone, self.preprocessing), self.hardware)
+        parts = companion_parts(self.backbone, self.preprocessing)
+        return freeze(parts, self.hardware, self._probe())
 
 
 def open_encoder(bundle: Path, manifest: Manifest, options: RuntimeSettings) -> Encoder:
     """The one that a stored model reads first."""
     backbone = Backbone.of_bundle(manifest.backbone, bundle, options)
-    return Encoder(backbone, manifest.preprocessing, Hardware.set_up(options), options.max_pixels)
+    hardware = Hardware.for_model(options, manifest.precision)
+    return Encoder(backbone, manifest.preprocessing, hardware, options.max_pixels)
 
 
 def open_companion(

@@ -2,14 +2,17 @@
 
 import platform
 from collections.abc import Sequence
+from functools import partial
 
 import torch
 from torch import Tensor, nn
 from transformers.activations import GELUActivation, GELUTanh
 
 from adaptd.errors import AdaptdError
+from adaptd.models.attention import attend_without_padding
 from adaptd.models.batch import Batch, similar_length_groups
 from adaptd.models.hardware import Hardware
+from adaptd.models.int8 import Channels, Int8Linear, observe
 from adaptd.models.parts import Block, Segment
 
 # An image counts as this many tokens when batches are sized.
@@ -40,17 +43,29 @@ class _PackedLinear(nn.Module):
         return torch.ops.mkldnn._linear_pointwise(values, self.weight, self.bias, *self._then)
 
 
-def freeze(parts: Segment, hardware: Hardware) -> Segment:
-    """Converts parts, in place, for inference alone."""
+def freeze(parts: Segment, hardware: Hardware, probe: Tensor | None = None) -> Segment:
+    """Converts parts, in place, for inference alone. With a `probe` to read, blocks become int8."""
     parts.eval().requires_grad_(False)
     parts.to(hardware.device, hardware.dtype).to(memory_format=torch.channels_last)
     for tensor in parts.parameters():
         tensor.data = tensor.data.clone()  # let go of the mapped checkpoint
-    if hardware.is_cpu and _can_pack(hardware.dtype):
-        for module in list(parts.modules()):
-            if isinstance(module, Block):
-                module.apply(_pack_children)
+    blocks = nn.ModuleList(module for module in parts.modules() if isinstance(module, Block))
+    if probe is not None:
+        linears = (module for module in blocks.modules() if type(module) is nn.Linear)
+        blocks.apply(partial(_quantize_children, observe(parts, linears, probe)))
+    elif hardware.is_cpu and _can_pack(hardware.dtype):
+        blocks.apply(_pack_children)
     return parts
+
+
+def _quantize_children(channels: dict[nn.Module, Channels], module: nn.Module) -> None:
+    for name, child in module.named_children():
+        if isinstance(child, nn.Linear) and child in channels:
+            setattr(module, name, Int8Linear(child, channels.pop(child)))
+            attend_without_padding(module)
+        elif _gelu_form(child) == "tanh":
+            # torch's exact form is several times faster, and differs by less than int8 rounds.
+            setattr(module, name, nn.GELU())
 
 
 def _can_pack(dtype: torch.dtype) -> bool:

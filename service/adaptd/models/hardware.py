@@ -4,19 +4,23 @@ import ctypes
 import os
 import platform
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import structlog
 import torch
 
 from adaptd.config.limits import GIB
-from adaptd.config.runtime import RuntimeSettings
-from adaptd.models.devices import choose_device, why_gpu_is_idle
+from adaptd.config.runtime import Precision, RuntimeSettings
+from adaptd.models.devices import DeviceUnavailable, choose_device, why_gpu_is_idle
 from adaptd.schemas.common import Modality
 
 log = structlog.get_logger(__name__)
 
-DTYPES = {"bf16": torch.bfloat16, "fp16": torch.float16, "fp32": torch.float32}
+DTYPES: dict[Precision, torch.dtype] = {
+    "bf16": torch.bfloat16,
+    "fp16": torch.float16,
+    "fp32": torch.float32,
+}
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
@@ -24,6 +28,7 @@ _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 class Hardware:
     device: torch.device
     dtype: torch.dtype
+    is_int8: bool = False  # in the linear layers of frozen transformer blocks; the rest is `dtype`
 
     @classmethod
     def set_up(cls, options: RuntimeSettings) -> "Hardware":
@@ -33,11 +38,38 @@ class Hardware:
         device = choose_device(options.device)
         if device.type == "cuda":
             _avoid_compiling()
+        if options.precision == "int8" and not _has_int8(device):
+            raise DeviceUnavailable(
+                "ADAPTD_PRECISION=int8 needs an x86 CPU with AVX2 as the device."
+            )
         precision = _fastest_precision(device) if options.precision == "auto" else options.precision
+        return cls._of(device, precision)
+
+    @classmethod
+    def for_model(cls, options: RuntimeSettings, fitted_in: Precision | None) -> "Hardware":
+        """A model that was fitted in floats never reads int8 features, and one that was fitted in
+        int8 does wherever the device and the settings allow.
+        """
+        hardware = cls.set_up(options)
+        if fitted_in != "int8":
+            return hardware.in_float()
+        if options.precision == "auto" and _has_int8(hardware.device):
+            return cls._of(hardware.device, "int8")
+        return hardware
+
+    @classmethod
+    def _of(cls, device: torch.device, precision: Precision) -> "Hardware":
+        if precision == "int8":
+            return cls(device, torch.float32, is_int8=True)
         return cls(device, DTYPES[precision])
 
+    def in_float(self) -> "Hardware":
+        return replace(self, is_int8=False)
+
     @property
-    def precision(self) -> str:
+    def precision(self) -> Precision:
+        if self.is_int8:
+            return "int8"
         return next(name for name, dtype in DTYPES.items() if dtype == self.dtype)
 
     @property
@@ -81,12 +113,23 @@ def keep_few_kernels() -> None:
         os.environ.setdefault(name, "64")
 
 
-def _fastest_precision(device: torch.device) -> str:
+def _fastest_precision(device: torch.device) -> Precision:
     """Emulated formats are slower than fp32, so only real instructions count."""
     if device.type == "cuda":
         generation, _ = torch.cuda.get_device_capability(device)
         return "bf16" if generation >= 8 else "fp16" if generation == 7 else "fp32"
-    return "bf16" if device.type == "cpu" and torch.cpu._is_avx512_bf16_supported() else "fp32"
+    if not _has_int8(device):
+        return "fp32"
+    # oneDNN's answer heeds a cap by ONEDNN_MAX_CPU_ISA, but counts emulation.
+    has_bf16 = (
+        torch.cpu._is_avx512_bf16_supported() and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+    )
+    return "bf16" if has_bf16 else "int8"
+
+
+def _has_int8(device: torch.device) -> bool:
+    is_x86 = device.type == "cpu" and platform.machine() == "x86_64"
+    return is_x86 and torch.backends.mkldnn.is_available() and torch.cpu._is_avx2_supported()
 
 
 def _avoid_compiling() -> None:

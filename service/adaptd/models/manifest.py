@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from adaptd.catalog.backbones import BACKBONE_NAME
+from adaptd.config.runtime import Precision
 from adaptd.errors import UnsupportedFormat
 from adaptd.schemas.common import Modality
 from adaptd.schemas.reference import Reference
@@ -98,6 +99,7 @@ class Manifest(_Frozen):
     # Null in format 1.
     decision: DecisionShape | None = None
     reference: Reference | None = None
+    precision: Precision | None = Field(None, description="Of the features that it was fitted on")
     # Kept as plain data, so that a bundle outlives changes to the request's schema.
     request: dict[str, Any]
     auto_config: dict[str, Any] = Field(default_factory=dict)

@@ -63,5 +63,6 @@ def _same_backbone(model: Classifier, manifest: Manifest) -> bool:
     return (
         model.manifest.backbone == manifest.backbone
         and model.manifest.preprocessing == manifest.preprocessing
+        and (model.manifest.precision == "int8") == (manifest.precision == "int8")
         and model.encoder.backbone.folder.name != BACKBONE_FOLDER
     )

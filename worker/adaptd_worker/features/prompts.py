@@ -15,6 +15,7 @@ from adaptd.models.parts import Block, Segment
 from adaptd_worker.features.cache import FeatureCache
 
 _PROMPTS_AT_ONCE = 32
+_PROBE = "a photo of a small dog beside a red kettle, and the number 7."  # calibrates int8
 
 
 def embed_prompts(encoder: Encoder, cache: FeatureCache, prompts: list[list[str]]) -> Tensor | None:
@@ -39,12 +40,18 @@ def _run_text_tower(encoder: Encoder, texts: list[str]) -> Tensor:
     tower = SiglipTextModel.from_pretrained(
         folder, dtype=hardware.dtype, attn_implementation=ATTENTION, use_safetensors=True
     )
-    freeze(Segment([Block(tower.encoder)]), hardware)
-    tower.to(hardware.device)
     # SigLIP was trained on prompts padded to full length, with no mask, and reads the last token.
     length = tower.config.max_position_embeddings
     tokens = tokenizer(
-        texts, padding="max_length", truncation=True, max_length=length, return_tensors="pt"
-    )["input_ids"].to(hardware.device)
+        [_PROBE, *texts],
+        padding="max_length",
+        truncation=True,
+        max_length=length,
+        return_tensors="pt",
+    )["input_ids"]
+    probe = tower.embeddings(tokens[:1])[0] if hardware.is_int8 else None
+    freeze(Segment([Block(tower.encoder)]), hardware, probe)
+    tower.to(hardware.device)
+    tokens = tokens[1:].to(hardware.device)
     vectors = [tower(input_ids=chunk).pooler_output for chunk in tokens.split(_PROMPTS_AT_ONCE)]
     return F.normalize(torch.cat(vectors).float(), dim=1).cpu()

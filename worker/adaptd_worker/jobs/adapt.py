@@ -122,9 +122,10 @@ def _fit(
         selection = fit_auto(baseline, tune if plan.depth else None)
 
     fitted, bundle = selection.fitted, order.out / "bundle"
+    manifest = plan.manifest_of(fitted, encoder.hardware.precision)
     return Untaught(
         Calibrated.of(selection, baseline),
-        FeatureMap(bundle, plan.manifest_of(fitted), encoder, fitted.tail, cache, order.options),
+        FeatureMap(bundle, manifest, encoder, fitted.tail, cache, order.options),
         fitted.features,
         fingerprints(data.source.items.digests),
         origin_of(selection, baseline, seed),

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from adaptd.catalog.hub import check_allowed
 from adaptd.catalog.methods import Depth
 from adaptd.catalog.request import JobRequest, resolve_request
-from adaptd.config.runtime import RuntimeSettings
+from adaptd.config.runtime import Precision, RuntimeSettings
 from adaptd.models.backbone import Backbone
 from adaptd.models.manifest import Manifest, Preprocessing
 from adaptd.models.preprocessing import read_preprocessing
@@ -44,7 +44,7 @@ class Plan:
         hashes = {"source": data.source.items.sha256, "target": target.sha256}
         return cls(request, backbone, preprocessing, depth, hashes)
 
-    def manifest_of(self, fitted: Fitted) -> Manifest:
+    def manifest_of(self, fitted: Fitted, precision: Precision) -> Manifest:
         depth = self.depth if len(fitted.tail) else 0
         return Manifest(
             backbone=self.backbone.ref,
@@ -54,5 +54,6 @@ class Plan:
             labels=fitted.features.classes,
             request=self.request.model_dump(mode="json") | {"trainable_blocks": depth},
             companion=fitted.companion,
+            precision=precision,
             data_hashes=self.data_hashes,
         )

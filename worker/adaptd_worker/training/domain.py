@@ -7,7 +7,6 @@ import torch
 from torch import Tensor
 
 from adaptd.models.batch import Batch, send
-from adaptd.models.frozen import freeze
 from adaptd.models.head import Output
 from adaptd.models.manifest import ImagePreprocessing
 from adaptd_worker.features.encoded import Encoded
@@ -65,7 +64,7 @@ class Domain:
         """Every item's pooled feature, on the CPU, computed just as `/predict` would."""
         if self._frozen is not None:
             return self._frozen.cpu()
-        tail = freeze(copy.deepcopy(network.tail), network.hardware)
+        tail = self._at_cut.encoder.freeze_tail(copy.deepcopy(network.tail))
         return self._at_cut.pooled(lambda _: None, tail)
 
     def _in_order(self, rows: Tensor) -> Iterator[Batch]:
