@@ -35,9 +35,9 @@ def test_a_download_bypasses_the_page_and_its_refusal_does_not(visitor, text_job
     expect(visitor.page.get_by_role("dialog")).to_contain_text("There is no model")
 
 
-def test_a_ticket_opens_one_download_and_nothing_else(embedded, text_job, tmp_path):
+def test_a_ticket_opens_one_download_and_nothing_else(composed, text_job, tmp_path):
     address = f"jobs/{text_job['id']}/predictions?format=csv"
-    with Stack(tmp_path, **embedded.settings, api_key="open-sesame") as locked:
+    with Stack(tmp_path, **composed.settings, api_key="open-sesame") as locked:
         owner = locked.add_api().api
         link = ok(owner.post("/downloads", json={"address": address}))["link"]
         refused(

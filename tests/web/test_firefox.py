@@ -35,6 +35,7 @@ class Firefox(Marionette):
 @pytest.fixture
 def firefox(tmp_path):
     prefs = {"browser.download.folderList": 2, "browser.download.dir": str(tmp_path)}
+    prefs |= {"network.dns.disabled": True, "network.proxy.type": 0}  # no calls home
     browser = Firefox(
         bin=program("firefox-esr"),
         port=free_port(),

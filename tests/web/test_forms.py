@@ -25,15 +25,15 @@ def datasets(text_job):
         ({"target": "dataset_gone"}, None),
     ],
 )
-def test_a_problem_names_its_field(embedded, datasets, changes, field):
+def test_a_problem_names_its_field(composed, datasets, changes, field):
     source, target = datasets
-    problem = embedded.api.post("/jobs", json={"source": source, "target": target} | changes).json()
+    problem = composed.api.post("/jobs", json={"source": source, "target": target} | changes).json()
     assert problem["field"] == field, problem
     assert "^[" not in problem["detail"] and "constrained-" not in problem["detail"]
 
 
-def test_a_problem_names_a_query_parameter_and_a_form_field(embedded):
-    api = embedded.api
+def test_a_problem_names_a_query_parameter_and_a_form_field(composed):
+    api = composed.api
     assert api.get("/jobs?limit=0").json()["field"] == "limit"
     refusal = api.post("/datasets", files={"file": samples.SOURCE_TEXT}, data={"id_column": "no"})
     assert refusal.json()["field"] == "id_column"
@@ -60,7 +60,7 @@ def test_a_refused_option_is_marked_and_focused(visitor, datasets):
         expect(visitor.page.get_by_role("alert")).to_have_count(0)
 
 
-def test_options_outlast_another_method_going_back_and_a_failed_job(visitor, embedded, datasets):
+def test_options_outlast_another_method_going_back_and_a_failed_job(visitor, composed, datasets):
     page = visitor.page
     visitor.open_form(*datasets)
     visitor.open_options()
@@ -78,7 +78,7 @@ def test_options_outlast_another_method_going_back_and_a_failed_job(visitor, emb
 
     visitor.button("Start adapting").click()
     page.wait_for_url("**/#/jobs/*")
-    job = embedded.api.post(f"/jobs/{visitor.current_id}/cancel").json()
+    job = composed.api.post(f"/jobs/{visitor.current_id}/cancel").json()
     assert (job["request"]["backbone"], job["request"]["params"]["epochs"]) == (samples.MINILM, 7)
     error = {"code": "diverged", "message": "It diverged. Lower params.learning_rate."}
     visitor.pretend(f"jobs/{job['id']}", job | {"status": "failed", "error": error})

@@ -3,24 +3,16 @@
 import io
 import zipfile
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.client.conftest import write_files
 from tests.harness import samples
-from tests.web.browser import visit
 
 MARKUP = "<script>alert(1)</script><img src=x>"
 
 
-@pytest.fixture
-def composed_visitor(browser, composed):
-    with visit(browser, composed.url) as visitor:
-        yield visitor
-
-
-def test_texts_on_postgres_and_redis_with_a_separate_worker(composed_visitor, composed):
-    visitor, page, api = composed_visitor, composed_visitor.page, composed.api
+def test_texts_from_upload_to_prediction(visitor, composed):
+    page, api = visitor.page, composed.api
     renamed = {"food": MARKUP, "sport": "sport"}
     source = samples.table([(text, renamed[label]) for text, label in samples.SOURCE_ROWS])
     truth = {f"{text} <b>today</b>": renamed[label] for text, label in samples.TARGET_ROWS}
@@ -79,8 +71,8 @@ def test_texts_on_postgres_and_redis_with_a_separate_worker(composed_visitor, co
     expect(page.get_by_role("status").locator("strong")).to_have_text(MARKUP)
 
 
-def test_images_from_upload_to_prediction(visitor, embedded, tmp_path):
-    page, api = visitor.page, embedded.api
+def test_images_from_upload_to_prediction(visitor, composed, tmp_path):
+    page, api = visitor.page, composed.api
     visitor.open()
     visitor.choose_folder("Source", write_files(tmp_path / "bright", samples.SOURCE_IMAGES))
     visitor.choose_file("Target", samples.zipped(samples.TARGET_IMAGES | {"down/torn.png": b""}))

@@ -12,9 +12,9 @@ NO_CLASS = "(none of these)"
 
 
 @pytest.fixture(scope="module")
-def ratings(embedded):
+def ratings(composed):
     """A job whose classes are -1, 0 and 1, and whose texts are longer than an excerpt."""
-    api = embedded.api
+    api = composed.api
     source = [(text, place % 3 - 1) for place, (text, _) in enumerate(samples.SOURCE_ROWS)]
     target = [[f"{text}{', and so on' * 200}. The end."] for text in samples.TARGET_TEXTS]
     return api.adapt(
@@ -25,16 +25,16 @@ def ratings(embedded):
 
 
 @pytest.fixture
-def stored(embedded, ratings):
+def stored(composed, ratings):
     """Reads the labels of `ratings`, which each test starts without."""
-    api, path = embedded.api, f"/jobs/{ratings['id']}/labels"
+    api, path = composed.api, f"/jobs/{ratings['id']}/labels"
     api.put(path, json={"labels": dict.fromkeys(api.read(path)["labels"])})
     return lambda: api.read(path)["labels"]
 
 
 @pytest.fixture
-def sample(embedded, ratings):
-    return embedded.api.read(f"/jobs/{ratings['id']}/sample")["items"]
+def sample(composed, ratings):
+    return composed.api.read(f"/jobs/{ratings['id']}/sample")["items"]
 
 
 def start_round(visitor, job):
@@ -115,8 +115,8 @@ def test_labels_go_out_and_come_back_as_csv(visitor, ratings, stored, sample):
     assert {row["id"]: row["label"] for row in rows} == stored() == {first: "1", second: "irony"}
 
 
-def test_from_needs_labels_to_a_refined_and_measured_model(visitor, embedded):
-    page, api = visitor.page, embedded.api
+def test_from_needs_labels_to_a_refined_and_measured_model(visitor, composed):
+    page, api = visitor.page, composed.api
     # This source says nothing about its classes, so only labels on the target can help.
     source = [(f"Form {number} was filed", ("food", "sport")[number % 2]) for number in range(24)]
     days = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")

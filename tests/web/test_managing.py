@@ -11,20 +11,20 @@ CLASSES = [f"pattern {letter}" for letter in "abcdefghij"]
 
 
 @pytest.fixture(scope="module")
-def finished(embedded):
+def finished(composed):
     images = dict(zip(CLASSES, samples.SOURCE_IMAGES.values(), strict=True))
     source = samples.zipped({f"{label}/0.png": png for label, png in images.items()})
-    return embedded.api.adapt(
-        embedded.api.upload(source),
-        embedded.api.upload(samples.zipped(samples.TARGET_IMAGES), name="dim stripes"),
+    return composed.api.adapt(
+        composed.api.upload(source),
+        composed.api.upload(samples.zipped(samples.TARGET_IMAGES), name="dim stripes"),
         name="patterns",
         params={"image_size": 64, "epochs": 1},
         **samples.IMAGE_JOB,
     )
 
 
-def test_a_running_job_shows_its_losses_and_can_be_cancelled_and_deleted(visitor, embedded):
-    api = embedded.api
+def test_a_running_job_shows_its_losses_and_can_be_cancelled_and_deleted(visitor, composed):
+    api = composed.api
     source, target = api.upload(samples.SOURCE_TEXT), api.upload(samples.TARGET_TEXT)
     job_id = api.submit(source, target, name="endless", **samples.ENDLESS_JOB)
     try:
@@ -51,8 +51,8 @@ def test_a_running_job_shows_its_losses_and_can_be_cancelled_and_deleted(visitor
     visitor.sees("Nothing here")
 
 
-def test_one_of_many_classes_is_chosen_by_typing(visitor, embedded, finished):
-    first, second, *_ = embedded.api.read(f"/jobs/{finished['id']}/sample")["items"]
+def test_one_of_many_classes_is_chosen_by_typing(visitor, composed, finished):
+    first, second, *_ = composed.api.read(f"/jobs/{finished['id']}/sample")["items"]
     visitor.open(f"jobs/{finished['id']}/check")
     visitor.button("Label 10 random items").press("Enter")
     visitor.sees_pictures("Labelling")
@@ -63,13 +63,13 @@ def test_one_of_many_classes_is_chosen_by_typing(visitor, embedded, finished):
     visitor.button("Stop here").click()
 
     visitor.sees("Label 8 random items")
-    assert embedded.api.read(f"/jobs/{finished['id']}/labels")["labels"] == {
+    assert composed.api.read(f"/jobs/{finished['id']}/labels")["labels"] == {
         first["id"]: "pattern j",
         second["id"]: "(none of these)",
     }
 
 
-def test_a_model_labels_a_whole_dataset(visitor, embedded, finished):
+def test_a_model_labels_a_whole_dataset(visitor, composed, finished):
     visitor.open(f"models/{finished['model_id']}")
     visitor.choose_file("Label a whole dataset", samples.zipped(samples.stripes(2, 90)))
     visitor.button("Label it").click()
@@ -79,9 +79,9 @@ def test_a_model_labels_a_whole_dataset(visitor, embedded, finished):
     visitor.check_fits_a_phone()
 
 
-def test_everything_works_with_an_api_key(visitor, embedded, finished, tmp_path):
+def test_everything_works_with_an_api_key(visitor, composed, finished, tmp_path):
     visitor.expected_refusals = {401}
-    with Stack(tmp_path, **embedded.settings, api_key="open-sesame") as locked:
+    with Stack(tmp_path, **composed.settings, api_key="open-sesame") as locked:
         visitor.url = locked.add_api().url
         visitor.open(f"jobs/{finished['id']}")
         visitor.field("API key").fill("a guess")
@@ -91,7 +91,7 @@ def test_everything_works_with_an_api_key(visitor, embedded, finished, tmp_path)
         visitor.page.keyboard.press("Enter")
 
         visitor.sees_pictures("Least sure items")
-        assert visitor.download_predictions() == embedded.api.predictions(finished["id"])
+        assert visitor.download_predictions() == composed.api.predictions(finished["id"])
         visitor.follow("New job")
         expect(visitor.button("Start adapting")).to_be_visible()
         visitor.page.reload()
@@ -104,12 +104,15 @@ def test_everything_works_with_an_api_key(visitor, embedded, finished, tmp_path)
         visitor.field("API key").fill("open-sesame")
         visitor.confirm("Unlock")
         visitor.sees("We talked about")
-        expect(visitor.page.get_by_role("link", name="API")).to_be_visible()
+
+        visitor.page.goto(visitor.page.get_by_role("link", name="API").evaluate("it => it.href"))
+        visitor.button("Authorize").click()
+        visitor.sees("The service's ADAPTD_API_KEY")
         visitor.page.close()
 
 
-def test_a_model_takes_an_alias_and_is_kept_while_it_has_one(visitor, embedded, finished):
-    api, model_id = embedded.api, finished["model_id"]
+def test_a_model_takes_an_alias_and_is_kept_while_it_has_one(visitor, composed, finished):
+    api, model_id = composed.api, finished["model_id"]
     visitor.expected_refusals = {409}
     visitor.open("models")
     visitor.follow("patterns")
@@ -138,10 +141,10 @@ def test_a_model_takes_an_alias_and_is_kept_while_it_has_one(visitor, embedded, 
     assert api.get(f"/models/{model_id}").status_code == 404
 
 
-def test_a_dataset_can_be_deleted_from_the_list(visitor, embedded):
-    dataset_id = embedded.api.upload(samples.SOURCE_TEXT, name="old notes")
+def test_a_dataset_can_be_deleted_from_the_list(visitor, composed):
+    dataset_id = composed.api.upload(samples.SOURCE_TEXT, name="old notes")
     visitor.open("datasets")
     visitor.button("Delete old notes").click()
     visitor.confirm("Delete")
     expect(visitor.button("Delete old notes")).to_have_count(0)
-    assert embedded.api.get(f"/datasets/{dataset_id}").status_code == 404
+    assert composed.api.get(f"/datasets/{dataset_id}").status_code == 404

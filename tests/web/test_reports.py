@@ -25,9 +25,9 @@ def candidate(method, estimate, chosen):
 
 
 @pytest.fixture
-def show_report(visitor, embedded, text_job):
+def show_report(visitor, composed, text_job):
     path = f"jobs/{text_job['id']}"
-    real = embedded.api.read(f"/{path}/report") | GOOD
+    real = composed.api.read(f"/{path}/report") | GOOD
 
     def show(*, without=(), **changes):
         fields = {name: value for name, value in (real | changes).items() if name not in without}

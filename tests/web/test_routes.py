@@ -2,8 +2,8 @@ import pytest
 
 
 @pytest.mark.parametrize("path", ["/", "/static/index.html", "/static/js/main.js"])
-def test_the_page_may_load_nothing_but_its_own_files(embedded, path):
-    response = embedded.api.get(path)
+def test_the_page_may_load_nothing_but_its_own_files(composed, path):
+    response = composed.api.get(path)
     policy = dict(
         rule.split(" ", 1) for rule in response.headers["content-security-policy"].split("; ")
     )

@@ -8,16 +8,16 @@ from tests.harness.api import ok
 
 
 @pytest.fixture(scope="module")
-def wide(embedded):
+def wide(composed):
     """A model with the classes of `text_job`, and one more."""
-    api = embedded.api
+    api = composed.api
     rows = samples.SOURCE_ROWS + [(f"I like {word}", "<b>pets") for word in ("cats", "dogs")]
     source, target = api.upload(samples.table(rows)), api.upload(samples.TARGET_TEXT)
     return api.adapt(source, target, name="with pets", **samples.TEXT_JOB)["model_id"]
 
 
-def test_traffic_appears_and_a_refresh_starts_from_the_models_page(visitor, embedded, wide):
-    api = embedded.api
+def test_traffic_appears_and_a_refresh_starts_from_the_models_page(visitor, composed, wide):
+    api = composed.api
     visitor.open(f"models/{wide}")
     visitor.sees("Nothing has called this model yet.")
     ok(api.post("/predict", json={"model": wide, "texts": ["I like cats"] * 60}))
@@ -43,9 +43,9 @@ def test_traffic_appears_and_a_refresh_starts_from_the_models_page(visitor, embe
 
 
 def test_an_alias_is_forced_rolled_back_and_safe_from_a_stale_page(
-    visitor, embedded, text_job, wide
+    visitor, composed, text_job, wide
 ):
-    api, narrow = embedded.api, text_job["model_id"]
+    api, narrow = composed.api, text_job["model_id"]
     visitor.expected_refusals = {409}
     ok(api.put("/aliases/desk", json={"model": wide}))
     visitor.open(f"models/{narrow}")

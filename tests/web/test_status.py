@@ -13,8 +13,8 @@ COUNT_DOWN = """async (estimates) => {
 }"""
 
 
-def test_the_job_list_follows_a_job_whose_report_link_goes_with_it(visitor, embedded, text_job):
-    api, request = embedded.api, text_job["request"]
+def test_the_job_list_follows_a_job_whose_report_link_goes_with_it(visitor, composed, text_job):
+    api, request = composed.api, text_job["request"]
     visitor.open("jobs")
     visitor.sees("topics")
     job = api.adapt(request["source"], request["target"], **samples.TEXT_JOB)
@@ -76,15 +76,15 @@ def test_time_left_falls_unless_the_page_says_that_the_job_is_late(visitor):
     ]
 
 
-def test_a_long_text_opens_whole_and_a_tall_image_keeps_its_frame(visitor, embedded):
+def test_a_long_text_opens_whole_and_a_tall_image_keeps_its_frame(visitor, composed):
     text = "A long story. " * 300 + "The end."
-    visitor.open(f"datasets/{embedded.api.upload(samples.table([[text]], ['text']))}")
+    visitor.open(f"datasets/{composed.api.upload(samples.table([[text]], ['text']))}")
     visitor.page.get_by_role("button", name="Open item").click()
     expect(visitor.page.get_by_role("dialog").get_by_role("blockquote")).to_have_text(text)
     visitor.confirm("Close")
 
     Image.new("RGB", (20, 2000)).save(tall := io.BytesIO(), "PNG")
-    visitor.open(f"datasets/{embedded.api.upload(('tall.png', tall.getvalue()))}")
+    visitor.open(f"datasets/{composed.api.upload(('tall.png', tall.getvalue()))}")
     visitor.sees_pictures("Items")
     frame = visitor.region("Items").get_by_role("figure").bounding_box()
     assert frame["height"] < 1.5 * frame["width"]

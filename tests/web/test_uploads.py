@@ -7,7 +7,7 @@ from tests.client.conftest import write_files
 from tests.harness import samples
 
 
-def test_a_dropped_folder_of_over_a_thousand_files_arrives_whole(visitor, embedded, tmp_path):
+def test_a_dropped_folder_of_over_a_thousand_files_arrives_whole(visitor, composed, tmp_path):
     png = samples.SOURCE_IMAGES["down/0.png"]
     paths = [f"{label}/{number}.png" for label in ("größer", "kleiner") for number in range(510)]
     visitor.open()
@@ -16,14 +16,14 @@ def test_a_dropped_folder_of_over_a_thousand_files_arrives_whole(visitor, embedd
     visitor.sees("1,020 images, 2 classes")
     visitor.follow("many")
     visitor.page.wait_for_url("**/#/datasets/*")
-    items = embedded.api.read(f"/datasets/{visitor.current_id}/items", limit=1000)["items"]
+    items = composed.api.read(f"/datasets/{visitor.current_id}/items", limit=1000)["items"]
     assert [item["id"] for item in items] == paths[:1000]
     expect(visitor.region("Items").get_by_role("figure")).to_have_count(24)
     visitor.button("Show more").click()
     expect(visitor.region("Items").get_by_role("figure")).to_have_count(48)
 
 
-def test_columns_can_be_named_when_a_table_is_ambiguous_or_misread(visitor, embedded):
+def test_columns_can_be_named_when_a_table_is_ambiguous_or_misread(visitor, composed):
     visitor.expected_refusals = {422}
     rows = [(text, f"They said that {text}", label) for text, label in samples.SOURCE_ROWS]
     source = visitor.region("Source")
@@ -43,7 +43,7 @@ def test_columns_can_be_named_when_a_table_is_ambiguous_or_misread(visitor, embe
     expect(source.get_by_role("blockquote").first).to_contain_text("They said that")
 
     def readings():
-        return [it["name"] for it in embedded.api.read("/datasets")["items"]].count("two.csv")
+        return [it["name"] for it in composed.api.read("/datasets")["items"]].count("two.csv")
 
     assert readings() == 2
     visitor.button("Delete the earlier reading").click()
@@ -81,8 +81,8 @@ def test_a_sheet_an_encoding_and_the_labels_of_images_are_picked_from_lists(visi
     visitor.sees("10 images, 3 classes")
 
 
-def test_an_upload_stays_in_sight_and_never_replaces_a_later_choice(visitor, embedded, tmp_path):
-    chosen = embedded.api.upload(samples.SOURCE_TEXT, name="chosen instead")
+def test_an_upload_stays_in_sight_and_never_replaces_a_later_choice(visitor, composed, tmp_path):
+    chosen = composed.api.upload(samples.SOURCE_TEXT, name="chosen instead")
     source, tray = visitor.region("Source"), visitor.page.get_by_role("complementary")
     visitor.open()
     release = visitor.hold("POST", "datasets")
@@ -107,9 +107,9 @@ def test_an_upload_stays_in_sight_and_never_replaces_a_later_choice(visitor, emb
     expect(source.get_by_role("link")).to_have_text("dropped.csv")
 
 
-def test_the_page_says_why_two_datasets_cannot_start_a_job(visitor, embedded):
+def test_the_page_says_why_two_datasets_cannot_start_a_job(visitor, composed):
     visitor.expected_refusals = {422}
-    images = embedded.api.upload(samples.zipped(samples.TARGET_IMAGES))
+    images = composed.api.upload(samples.zipped(samples.TARGET_IMAGES))
     visitor.open()
     visitor.choose_file("Source", ("broken.zip", b"PK\x03\x04 and then nothing"))
     expect(visitor.region("Source").get_by_role("alert")).to_contain_text("broken.zip")

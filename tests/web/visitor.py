@@ -139,6 +139,6 @@ class Visitor:
     def check_fits_a_phone(self):
         wide = self.page.viewport_size
         self.page.set_viewport_size(PHONE)
-        width = "document.documentElement.scrollWidth"
-        wait_until(lambda: self.page.evaluate(width) <= PHONE["width"], "the page to fit a phone")
+        wait_until(lambda: self.page.evaluate("innerWidth") == PHONE["width"], "the narrow window")
+        assert self.page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
         self.page.set_viewport_size(wide)
