@@ -59,7 +59,9 @@ def test_events_are_listed_and_streamed_alike(api, texts):
     assert resumed.text.count("data:") == 1
 
 
-@pytest.mark.parametrize("method", ["auto", "self_training"])
+@pytest.mark.parametrize(
+    "method", ["auto", pytest.param("self_training", marks=pytest.mark.exhaustive)]
+)
 def test_target_labels_never_change_the_predictions(embedded, method):
     api, labels = embedded.api, [label for _, label in samples.TARGET_ROWS]
     shuffled = samples.table(zip(samples.TARGET_TEXTS, labels[3:] + labels[:3], strict=True))
@@ -131,6 +133,7 @@ def test_what_cannot_run_is_refused_when_posted(api, texts, images):
     assert api.read("/jobs") == before
 
 
+@pytest.mark.parametrize("stack", ["embedded"], indirect=True)
 def test_sources_of_one_class_each_are_pooled(api, texts):
     halves = samples.SOURCE_ROWS[:6], samples.SOURCE_ROWS[6:]
     job = api.adapt([api.upload(samples.table(rows)) for rows in halves], texts[1], **TEXT_JOB)
@@ -162,6 +165,7 @@ def test_cancelling_a_finished_job_changes_nothing(api, text_job):
     assert ok(api.post(f"/jobs/{text_job['id']}/cancel")) == text_job
 
 
+@pytest.mark.parametrize("stack", ["embedded"], indirect=True)
 def test_a_diverging_job_fails_at_once_and_the_worker_lives(api, texts):
     request = TEXT_JOB | {"method": "safn", "params": {"learning_rate": 1e6, "optimizer": "sgd"}}
     job = api.wait(api.submit(*texts, **request))

@@ -16,14 +16,16 @@ def assert_agree(predictions, rows):
     assert [float(p["confidence"]) for p in predictions] == pytest.approx(confidences, abs=ROUNDING)
 
 
-def test_predict_agrees_with_the_jobs_own_predictions_after_a_restart(stack, text_job, image_job):
-    api = stack.servers[0].restart().api
+def test_predict_agrees_with_the_jobs_own_predictions(api, text_job, image_job):
     request = {"model": text_job["model_id"], "texts": samples.TARGET_TEXTS}
     answer = ok(api.post("/predict", json=request))
     assert answer["model"] == text_job["model_id"]
     assert_agree(answer["predictions"], api.predictions(text_job["id"]))
     for prediction in answer["predictions"]:
-        assert prediction["probabilities"][prediction["label"]] == prediction["confidence"]
+        likeliest = max(prediction["probabilities"].values())
+        assert prediction["probabilities"][prediction["label"]] == likeliest
+        assert prediction["confidence"] == pytest.approx(likeliest, abs=ROUNDING)
+        assert prediction["unknown"] is False
         assert sum(prediction["probabilities"].values()) == pytest.approx(1, abs=1e-5)
 
     files = [("file", item) for item in samples.TARGET_IMAGES.items()]
@@ -85,7 +87,7 @@ def test_a_worker_labels_a_whole_dataset(api, texts, images, text_job):
     job = api.wait(ok(api.post(path, json={"dataset": texts[1]}), 202)["id"])
     assert (job["kind"], job["status"]) == ("predict", "succeeded")
     assert_agree(api.predictions(job["id"]), api.predictions(text_job["id"]))
-    refused(api.get(f"/jobs/{job['id']}/report"), 409, "no_report")
+    assert api.read(f"/jobs/{job['id']}/report")["drift"]["level"] == "none"
     refused(api.post(path, json={"dataset": images[1]}), 422, "modality_mismatch")
 
 

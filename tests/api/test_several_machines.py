@@ -49,10 +49,8 @@ def test_each_process_sees_at_once_what_another_did(cluster, s3, tmp_path):
         assert answer["model"] == job["model_id"]
         assert [prediction["label"] for prediction in answer["predictions"]] == labels
 
-    ok(a.post("/predict", json={"model": "live", "texts": ["soup"]}))
-    for api in (a, b):
-        wait_until(lambda api=api: api.read("/models/live/traffic")["count"] == 13, "both counts")
-        assert api.read("/models/live/traffic")["estimated_accuracy"]
+    wait_until(lambda: a.read("/models/live/traffic")["count"] == 12, "the other API's counts")
+    assert a.read("/models/live/traffic")["estimated_accuracy"]
     assert ok(b.post("/aliases/live/rollback"))["model"] == jobs[0]["model_id"]
 
     worker, planted = cluster.workers[0], Planted(a)

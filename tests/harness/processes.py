@@ -15,10 +15,11 @@ PATIENCE_SECONDS = 240
 
 def wait_until(condition, what, seconds=PATIENCE_SECONDS):
     """Returns the first true value of `condition()`."""
-    deadline = time.monotonic() + seconds
+    start = time.monotonic()
     while not (value := condition()):
-        assert time.monotonic() < deadline, f"gave up waiting for {what}"
-        time.sleep(0.05)
+        waited = time.monotonic() - start
+        assert waited < seconds, f"gave up waiting for {what}"
+        time.sleep(min(0.05 + waited / 20, 0.5))  # asking takes CPU from what is awaited
     return value
 
 
