@@ -1,91 +1,119 @@
-"""A cold `self_training` job against a plain fp32 script, and a second job against the first."""
+"""A cold default job against a plain fp32 script, and a second job against the first.
+
+Where the job trains blocks, the script trains the same ones, for as many epochs on whole texts.
+"""
 
 import argparse
+import random
 import tempfile
 import time
 from pathlib import Path
 
 import torch
+import torch.nn.functional as F
 from sklearn.linear_model import LogisticRegression
 
 from adaptd.schemas.jobs import Job
+from adaptd_worker.auto.config import TuningConfig
 from benchmarks.results import print_table
-from benchmarks.speed.plain import PlainEncoder
+from benchmarks.speed.plain import BATCH, PlainEncoder, default_backbone
 from benchmarks.speed.service import Service, new_service
 from benchmarks.tasks import Item, read_domain, write_upload
 
-BATCH = 8
-BARE_BATCHES = 24
 
-
-def in_batches(items: list[Item]) -> list[list[bytes | str]]:
-    return [[item.content for item in items[at : at + BATCH]] for at in range(0, len(items), BATCH)]
+def in_batches(items: list[Item], size: int = BATCH) -> list[list[Item]]:
+    return [items[at : at + size] for at in range(0, len(items), size)]
 
 
 def accuracy(predicted: list[str], items: list[Item]) -> float:
     return 100 * sum(p == item.label for p, item in zip(predicted, items, strict=True)) / len(items)
 
 
-def plain_script(name: str, modality: str, source: list[Item], target: list[Item]) -> list[str]:
-    encoder = PlainEncoder(name, modality)
-    train, test = (
-        torch.cat([encoder.encode(encoder.prepare(batch)) for batch in in_batches(items)]).numpy()
-        for items in (source, target)
-    )
-    head = LogisticRegression(max_iter=200).fit(train, [item.label for item in source])
-    return list(head.predict(test))
+def prepared(encoder: PlainEncoder, batch: list[Item]) -> dict[str, torch.Tensor]:
+    return encoder.prepare([item.content for item in batch])
 
 
-def bare_rate(name: str, modality: str, items: list[Item], dtype: torch.dtype) -> float:
-    """Items a second through the library's model alone, on an even sample of prepared batches."""
-    encoder, batches = PlainEncoder(name, modality, dtype), in_batches(items)
-    step = max(1, len(batches) // BARE_BATCHES)
-    prepared = [encoder.prepare(batch) for batch in batches[step // 2 :: step]]
-    encoder.encode(prepared[0])
-    started = time.perf_counter()
-    count = sum(len(encoder.encode(inputs)) for inputs in prepared)
-    return count / (time.perf_counter() - started)
+def features(encoder: PlainEncoder, items: list[Item]) -> torch.Tensor:
+    return torch.cat([encoder.encode(prepared(encoder, batch)) for batch in in_batches(items)])
 
 
-def encoding_seconds(service: Service, job: Job) -> float:
-    starts = {event["stage"]: at for at, event in service.events(job, "stage")}
-    return starts["control"] - starts["encode"]
+def plain_frozen(encoder: PlainEncoder, source: list[Item], target: list[Item]) -> list[str]:
+    head = LogisticRegression(max_iter=200)
+    head.fit(features(encoder, source).numpy(), [item.label for item in source])
+    return list(head.predict(features(encoder, target).numpy()))
+
+
+def plain_tuned(
+    encoder: PlainEncoder, source: list[Item], target: list[Item], blocks: int
+) -> list[str]:
+    config, classes = TuningConfig(), sorted({item.label for item in source})
+    tail = encoder.requires_grad_(False).blocks[-blocks:].requires_grad_(True)
+    head = torch.nn.Linear(encoder.width, len(classes))
+    rate = config.learning_rate * config.backbone_rate
+    optimizer = torch.optim.AdamW([*tail.parameters(), *head.parameters()], rate)
+    batches = in_batches(source, config.batch_size)
+    steps = min(len(batches), config.most_items_an_epoch // config.batch_size)
+    for epoch in range(config.epochs):
+        for batch in random.Random(epoch).sample(batches, steps):
+            labels = torch.tensor([classes.index(item.label) for item in batch])
+            F.cross_entropy(head(encoder(prepared(encoder, batch))), labels).backward()
+            optimizer.step()
+            optimizer.zero_grad()
+    with torch.no_grad():
+        return [classes[label] for label in head(features(encoder, target)).argmax(1)]
+
+
+def stage_starts(service: Service, job: Job) -> dict[str, float]:
+    return {event["stage"]: at for at, event in reversed(service.events(job, "stage"))}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("source", type=Path)
     parser.add_argument("target", type=Path)
-    parser.add_argument("--backbone", required=True)
+    parser.add_argument("--backbone", help="the default one unless given")
     parser.add_argument("--every", type=int, default=1, help="use every n-th item")
+    parser.add_argument("--blocks", type=int, help="to train, as a larger default job would")
+    parser.add_argument("--precisions", nargs="+", default=["auto"], help="adaptd's")
     arguments = parser.parse_args()
-    name, modality = arguments.backbone, "text" if arguments.source.suffix == ".csv" else "image"
+    name = arguments.backbone or default_backbone(arguments.source)
+    modality = "text" if arguments.source.suffix == ".csv" else "image"
     # Sorted by length, which spares the plain script most of its padding.
     source, target = (
         sorted(read_domain(file)[:: arguments.every], key=lambda item: len(item.content))
         for file in (arguments.source, arguments.target)
     )
 
-    started = time.perf_counter()
-    predicted = plain_script(name, modality, source, target)
-    plain = time.perf_counter() - started
-    print(f"Plain script: {plain:.1f} s, {accuracy(predicted, target):.2f}%", flush=True)
-
-    rows = []
-    for precision, dtype in (("bf16", torch.bfloat16), ("fp32", torch.float32)):
+    jobs, request = [], {"backbone": name, "trainable_blocks": arguments.blocks}
+    for precision in arguments.precisions:
         with tempfile.TemporaryDirectory() as folder, new_service(precision=precision) as service:
             files = (
                 write_upload(source, Path(folder, "source"), labelled=True),
                 write_upload(target, Path(folder, "target"), labelled=False),
             )
-            job, first = service.run_job(*files, method="self_training", backbone=name)
-            _, second = service.run_job(*files, method="self_training", backbone=name, seed=1)
-            rate = (len(source) + len(target)) / encoding_seconds(service, job)
+            job, first = service.run_job(*files, **request)
+            _, second = service.run_job(*files, **request)
+            starts = stage_starts(service, job)
             right = accuracy([row.label for row in service.client.predictions(job.id)], target)
-        bare = bare_rate(name, modality, source + target, dtype)
-        rows.append((precision, first, plain / first, rate / bare, second / first, right))
-    header = ("precision", "seconds", "× plain", "encoding ÷ bare model", "second ÷ first job")
-    print_table((*header, "accuracy"), rows)
+        encoding = starts["control"] - starts["encode"]
+        jobs.append((f"adaptd {job.hardware.precision}", first, encoding, second / first, right))
+
+    blocks = (arguments.blocks or TuningConfig().blocks) if "tune" in starts else 0
+    started = time.perf_counter()
+    encoder = PlainEncoder(name, modality)
+    if blocks:
+        predicted = plain_tuned(encoder, source, target, blocks)
+    else:
+        predicted = plain_frozen(encoder, source, target)
+    plain = time.perf_counter() - started
+    print(f"{len(source)} → {len(target)} items, {blocks} blocks trained")
+    print_table(
+        ("", "seconds", "× plain", "seconds encoding", "second ÷ first job", "accuracy"),
+        [
+            ("plain fp32", plain, 1.0, "", "", accuracy(predicted, target)),
+            *((who, seconds, plain / seconds, *rest) for who, seconds, *rest in jobs),
+        ],
+    )
 
 
 if __name__ == "__main__":

@@ -26,7 +26,9 @@ class Api(litserve.LitAPI):
         self._encoder = PlainEncoder(manifest.backbone.name, manifest.modality, dtype)
         self._head = Head(manifest.head, len(manifest.labels))
         weights = load_file(self._bundle / TRAINED_WEIGHTS)
-        self._head.load_state_dict({k.removeprefix("head."): v for k, v in weights.items()})
+        self._head.load_state_dict(
+            {name: weights[f"head.{name}"] for name in self._head.state_dict()}
+        )
 
     def decode_request(self, request: Request) -> bytes | str:
         return request["texts"][0] if "texts" in request else request["file"].file.read()
