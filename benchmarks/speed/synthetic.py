@@ -36,11 +36,11 @@ def _image(random: np.random.Generator, label: int, shift: int) -> bytes:
     return encoded.getvalue()
 
 
-def write_backbones(folder: Path) -> None:
+def write_backbones(folder: Path, width: int = WIDTH) -> None:
     """Named `image` and `text`, for ADAPTD_BACKBONE_DIR."""
     transformers.set_seed(0)
     shape = {
-        "hidden_size": WIDTH,
+        "hidden_size": width,
         "intermediate_size": WIDTH,
         "num_hidden_layers": 1,
         "num_attention_heads": 2,

@@ -84,3 +84,19 @@ def test_a_candidate_that_fails_is_dropped(tune, cause):
     (_, frozen), (_, survived) = adapt(features), adapt(features, tune)
     assert torch.equal(survived.fitted.target_logits, frozen.fitted.target_logits)
     assert cause in survived.findings[-1]
+
+
+def test_two_classes_do_not_snap_to_a_cleaner_split_of_the_target():
+    world = World(0, classes=2, apart=1.3, drift=0)
+    features, truth = world.task([150, 150], [150, 150])
+    # Half of each class comes from another camera, which shifts it towards one class.
+    camera = world.noise(1) + world.means[0] - world.means[1]
+    features.target.add_(camera * (torch.arange(300) % 2 * 2 - 1)[:, None])
+    baseline = baseline_of(features)
+    snapped = baseline.blender.self_train().model.logits(features.target).argmax(1)
+    selection = fit_auto(baseline, None)
+    assert (snapped == truth).float().mean() < accuracy(
+        baseline.fitted, features.target, truth
+    ) - 0.1
+    assert selection.fitted.name == "source_only"
+    assert "may be about something else" in selection.findings[0]

@@ -33,6 +33,7 @@ class Judges:
     opinions: list[Tensor]  # each judge's probabilities, [sample, K]
     retention: float  # the share of their accuracy above chance that a second opinion leaves
     config: EstimateConfig
+    may_be_right: bool  # as the judges say, since what was lost may be another backbone's fault
 
     @property
     def trust(self) -> float:
@@ -51,12 +52,13 @@ class Judges:
         least = float(votes.mean()) - (1 - self.retention) * above_chance
         untested = self.config.untested_half_width * self.blender.control.untested
         half_width = max(self.config.half_width(value), untested)
+        most = float(votes.max()) + self.config.least_half_width
+        if not self.may_be_right:
+            most = value + (1 - self.retention) * (most - value)
         return Interval(
             value=value,
             low=max(0.0, min(value - half_width, least)),
-            high=min(
-                1.0, max(value + half_width, float(votes.max()) + self.config.least_half_width)
-            ),
+            high=min(1.0, max(value + half_width, most)),
         )
 
     def scores(self, predicted: Tensor) -> dict[str, float]:

@@ -18,6 +18,8 @@ from adaptd_worker.linear.kmeans import kmeans, spread_out
 _LISTED_ITEMS, _LISTED_A_GROUP = 24, 6
 _MOST_GROUPS, _ITEMS_A_GROUP = 8, 25
 _NOTABLE_SHARE = 0.05
+# A shift that may leave less accuracy than this also hides items of no class, until labels tell.
+_TRUSTED_ACCURACY, _TELLING_LABELS = 0.75, 25
 _UNINFORMATIVE_WIDTH = 0.3
 _EMPTY = report.Picture(source=[], target=[])
 
@@ -35,6 +37,7 @@ class Origin:
     projection: report.Projection | None = None
     control_labels: Tensor | None = None
     taught: int = 0
+    is_measured: bool = False
 
     def with_labels(self, count: int) -> "Origin":
         if not count:
@@ -57,7 +60,7 @@ def assess(
     distinct = float(repeats.sum() ** 2 / repeats.square().sum())
     estimate = drift.accuracy(tally, known_accuracy, distinct, scale)
     unknown_share = drift.unknown_share(tally, distinct)
-    warning = _warning(estimate, known_accuracy, unknown_share)
+    warning = _warning(estimate, known_accuracy, unknown_share, origin)
     unknown = decided.unknown.nonzero()[:, 0]
     strangest = unknown[decided.unknown_probability[unknown].argsort(descending=True, stable=True)]
     bins = (10 * decided.confidence).long().clamp(max=9)
@@ -85,11 +88,17 @@ def assess(
     )
 
 
-def _warning(estimate: Interval, known: Interval, unknown_share: Interval) -> str | None:
-    if estimate.low >= USABLE_ACCURACY and known.high - known.low < _UNINFORMATIVE_WIDTH:
+def _warning(
+    estimate: Interval, known: Interval, unknown_share: Interval, origin: Origin
+) -> str | None:
+    has_labels = origin.is_measured or origin.taught >= _TELLING_LABELS
+    is_vouched_for = has_labels and known.high - known.low < _UNINFORMATIVE_WIDTH
+    if estimate.low >= USABLE_ACCURACY and (known.low >= _TRUSTED_ACCURACY or is_vouched_for):
         return None
     if known.low >= USABLE_ACCURACY > estimate.low and unknown_share.value >= _NOTABLE_SHARE:
         cause = f"about {unknown_share.value:.0%} of the items seem to belong to no class"
+    elif estimate.low >= USABLE_ACCURACY:
+        cause = f"its accuracy could be {estimate.low:.0%}, or less if some items have no class"
     else:
         cause = f"its accuracy could be anywhere from {estimate.low:.0%} to {estimate.high:.0%}"
     return f"Label a sample before you use this model: {cause}."

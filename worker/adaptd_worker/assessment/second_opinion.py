@@ -55,6 +55,11 @@ class SecondOpinion:
         skill = min(1.0, (self.control.skill + 0.01) / (self.first.control.skill + 0.01))
         return skill**4 if skill >= self.config.least_skill else 0.0
 
+    @property
+    def is_runner_up(self) -> bool:
+        """Good enough to judge the first backbone, and not so good as to make up for it."""
+        return bool(self.reliability) and self.control.skill < self.first.control.skill
+
     def retention(self, *, moved: bool, unchecked: float) -> float:
         """The share of their agreement on the source that the controls keep, by Cohen's kappa.
 

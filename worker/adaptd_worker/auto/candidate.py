@@ -29,8 +29,8 @@ class Adapted:
 def adapt_with(blender: Blender, baseline: Baseline, *, moved: bool = False) -> Adapted:
     """A mean is `moved` only for a model that is lost, which has nothing to lose by learning."""
     features, plain, names = blender.features, blender.control.model, blender.names
-    weakness = None if moved else blender.weakness
-    blend = blender.self_train()
+    blend = blender.self_train(is_lost=moved)
+    weakness = None if moved else blender.weakness or blender.snapping(blend)
     model = (plain if weakness else blend.model) + names
     findings = [weakness] if weakness else []
     if not (weakness or moved):

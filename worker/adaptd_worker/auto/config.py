@@ -42,7 +42,8 @@ class AutoConfig(BaselineConfig):
         untested_spread=3.0,
         prior_weight=0.5,
     )
-    # Tuned on the easy grid, but the last two fields of `blend`: by hand.
+    # Tuned on the easy grid, but `fewest_target_items` and `nearly_all`: by hand, `spreading`: on
+    # the spoken digits, and the two for snapping: on the solar cells.
     names: NamesConfig = NamesConfig(least_standard_errors=3.0, shift_bonus=1.5)
     blend: BlendConfig = BlendConfig(
         clusters=ClusterConfig(source_mean_items=5.0, shrinkage=2.5),
@@ -53,6 +54,9 @@ class AutoConfig(BaselineConfig):
         agreement_needed=(0.6, 0.35),
         fewest_target_items=30,
         nearly_all=0.95,
+        spreading=(3, 0.8),
+        snapping_skill=0.75,
+        snapping_agreement=0.15,
     )
     # Tuned on the easy grid, but `unchecked_retention`: by hand.
     estimate: EstimateConfig = EstimateConfig(

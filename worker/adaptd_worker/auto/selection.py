@@ -18,6 +18,7 @@ from adaptd_worker.training.memory import explaining_out_of_memory
 
 Tune = Callable[[], tuple[Segment, Features]]
 
+_FIRST_SHARE = 0.5  # of a model on two backbones, unless the second is clearly the better
 _MOVED = (
     "The shift is so large that two backbones mostly disagree, so the model was moved to the "
     "target's mean, which assumes much the same class mix."
@@ -58,12 +59,12 @@ def _with_second_backbone(frozen: Adapted, baseline: Baseline, second: SecondOpi
     adapted = adapt_with(both.view.blender_like(baseline.blender), baseline)
     companion = second.view.companion.model_copy(update={"scale": both.scale})
     # Clusters can snap to what is no class, so the first backbone's own model keeps a say.
-    share = min(0.5, 2 * (1 - both.second_weight))
+    share = min(_FIRST_SHARE, 2 * (1 - both.second_weight))
     model = both.widened(frozen.model) * share + adapted.model * (1 - share)
     fitted = replace(
         Fitted.linear("second_backbone", model, both.view.features), companion=companion
     )
-    if adapted.weak_evidence and both.second_weight <= 0.5:
+    if adapted.weak_evidence and share == _FIRST_SHARE:
         return _passing_over(frozen.selection, fitted.name, Alternative(fitted.target_labels, 0))
     finding = f"The shift looks hard, so the model also reads {companion.backbone.name}."
     return adapted.in_place_of(frozen.selection, fitted, finding)

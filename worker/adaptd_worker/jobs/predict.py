@@ -38,7 +38,14 @@ def predict(order: PredictOrder, emit: Emit) -> None:
         findings = [_describe(change)]
         if order.measured:
             findings.append("Random labels on the model's own target have corrected the estimate.")
-        origin = Origin(reference.is_adapted, findings, reference.source_class_mix, reference.shift)
+        origin = Origin(
+            reference.is_adapted,
+            findings,
+            reference.source_class_mix,
+            reference.shift,
+            taught=reference.taught,
+            is_measured=order.measured is not None,
+        )
         accuracy = known_accuracy(answers.tally, reference, order.measured)
         scale = confidence_scale(reference, order.measured)
         duplicates = Duplicates(within_target=target.repeated)

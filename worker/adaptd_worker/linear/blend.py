@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from torch import Tensor
 
-from adaptd_worker.features.pooled import Features
+from adaptd_worker.features.pooled import Features, sample_rows
 from adaptd_worker.linear.clusters import ClusterConfig, Clusters
 from adaptd_worker.linear.control import Control
 from adaptd_worker.linear.model import LinearModel
@@ -22,6 +22,11 @@ class BlendConfig:
     agreement_needed: tuple[float, float]
     fewest_target_items: int
     nearly_all: float  # a share of one label that leaves nothing to learn from
+    spreading: tuple[int, float]  # the steps and the neighbours' share, for a model that is lost
+    # Two classes have snapped to other clusters if a control of less skill ends with this much
+    # more neighbour agreement than the source's true labels have.
+    snapping_skill: float
+    snapping_agreement: float
 
 
 @dataclass(frozen=True)
@@ -81,10 +86,32 @@ class Blender:
             "backbone may help."
         )
 
-    def self_train(self) -> Blend:
-        blend = self.refit(self.by_control + self.by_names)
-        for _ in range(self.config.rounds - 1):
-            blend = self.refit(blend.logits + self.by_names)
+    def snapping(self, blend: Blend) -> str | None:
+        """Why `blend` seems to follow something other than the classes, if it does.
+
+        Any one split of the target fits two classes. It takes more than chance to fit many.
+        """
+        config, features = self.config, self.features
+        if len(features.classes) > 2 or self.control.skill >= config.snapping_skill:
+            return None
+        rows = sample_rows(len(features.labels), len(self.rows))
+        source = Graph(self.control.model.embed(features.source[rows]), config.neighbours)
+        if blend.trust**0.5 < source.agreement(features.labels[rows]) + config.snapping_agreement:
+            return None
+        return (
+            "The target splits far more cleanly than the source's two classes do, so that split "
+            "may be about something else, and the model did not learn from it."
+        )
+
+    def self_train(self, *, is_lost: bool = False) -> Blend:
+        """A lost model's labels say little one by one, so each round spreads them first."""
+        logits = self.by_control
+        for _ in range(self.config.rounds):
+            logits = logits + self.by_names
+            if is_lost:
+                logits = self.graph.spread(logits.softmax(1), *self.config.spreading).log()
+            blend = self.refit(logits)
+            logits = blend.logits
         return blend
 
     def refit(self, logits: Tensor) -> Blend:

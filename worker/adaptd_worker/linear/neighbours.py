@@ -42,3 +42,10 @@ class Graph:
         """
         count = max(1, len(values) // (3 * values.shape[1]))
         return F.embedding_bag(self._neighbours[:, :count], values, mode="mean")
+
+    def spread(self, values: Tensor, steps: int, share: float) -> Tensor:
+        """Label spreading (Zhou et al., 2003): F ← (1 − α) Y + α · average(F), from F = Y."""
+        spread = values
+        for _ in range(steps):
+            spread = values.lerp(self.average(spread), share)
+        return spread
