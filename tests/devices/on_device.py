@@ -17,6 +17,7 @@ from adaptd.models.classifier import Classifier
 from adaptd.models.hardware import Hardware
 from adaptd.models.manifest import read_manifest
 from adaptd.serving.predictor import Predictor
+from adaptd_worker.linear.blend import Blender
 from adaptd_worker.training import augmentation, loop
 from adaptd_worker.training.prefetch import Prefetcher
 from tests.devices import hard_shift, simulated
@@ -102,6 +103,15 @@ def test_a_default_job_on_texts_answers_as_on_a_cpu(tmp_path, settings, datasets
     )
     expected = pytest.approx(on_cpu.predictions["confidence"], abs=TOLERANCES["fp32"])
     assert on_device.predictions["confidence"] == expected
+
+
+def test_auto_trains_blocks_on_a_sample_of_tokens(tmp_path, settings, datasets, monkeypatch):
+    monkeypatch.setattr(Blender, "weakness", None)  # an untrained backbone gives it no reason to
+    source, target = datasets["text"]
+    options = settings("bf16")
+    job = run_job(tmp_path, source, target, options=options, backbone=tiny.BERT, trainable_blocks=1)
+    assert "tuned_blocks" in [each.method for each in job.report.candidates]
+    check_served_alike(job, target, options)
 
 
 def test_training_resumes_from_a_checkpoint(tmp_path, settings, monkeypatch):

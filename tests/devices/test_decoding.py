@@ -83,8 +83,9 @@ def test_the_first_unreadable_image_of_a_long_request_is_the_one_named(trained):
     assert len(good) == 360
 
 
-def test_predict_without_memory_asks_the_caller_to_come_back(trained, monkeypatch):
-    monkeypatch.setattr("adaptd.serving.predictor.run_frozen", lambda *_: torch.empty(2**58))
+@pytest.mark.parametrize("step", ["serving.predictor.run_frozen", "models.encoder.freeze"])
+def test_predict_without_memory_asks_the_caller_to_come_back(trained, monkeypatch, step):
+    monkeypatch.setattr(f"adaptd.{step}", lambda *_: torch.empty(2**58))
     [answer] = predict(trained, contents(trained[1]))
     assert isinstance(answer, Busy)
 

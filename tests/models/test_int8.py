@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 
+import diskcache
 import pytest
 import torch
 from torch import nn
@@ -22,8 +23,9 @@ from adaptd.models.int8 import Channels, Int8Linear, observe
 from adaptd.models.manifest import MANIFEST, read_manifest
 from adaptd.models.preprocessing import read_preprocessing
 from adaptd.serving.model_cache import ModelCache
+from adaptd.store.feature_files import VERSION_FOLDER
 from tests.devices import hard_shift
-from tests.harness.jobs import MINILM, VIT, contents, run_job, small_datasets
+from tests.harness.jobs import MINILM, VIT, contents, run_bulk, run_job, small_datasets
 from tests.methods import tiny_backbones as tiny
 
 pytestmark = pytest.mark.skipif(
@@ -80,9 +82,7 @@ def test_features_are_near_fp32s_and_owe_nothing_to_the_batch(datasets, name, mo
     assert rounded.key != exact.key
 
 
-@pytest.mark.parametrize(
-    ("backbone", "depth"), [(tiny.BERT, 0), (tiny.BERT, 2), (tiny.VIT, 1), (tiny.VIT, "all")]
-)
+@pytest.mark.parametrize(("backbone", "depth"), [(tiny.BERT, 0), (tiny.BERT, 2), (tiny.VIT, 1)])
 def test_a_model_is_served_on_the_features_that_it_was_fitted_on(
     tmp_path, settings, datasets, backbone, depth
 ):
@@ -93,6 +93,29 @@ def test_a_model_is_served_on_the_features_that_it_was_fitted_on(
     expected = pytest.approx(job.predictions["confidence"], abs=1e-5)
     assert confidences(Classifier.load(job.bundle, settings("auto")), target) == expected
     assert confidences(Classifier.load(job.bundle, settings("fp32")), target) != expected
+
+
+def test_a_backbone_that_is_trained_whole_stays_in_floats(tmp_path, settings, datasets):
+    request = {"method": "safn", "backbone": tiny.VIT, "trainable_blocks": "all", "params": SHORT}
+    job = run_job(tmp_path, *datasets["image"], options=settings("int8"), **request)
+    assert read_manifest(job.bundle).precision == "fp32"
+
+
+def test_a_refinement_records_its_own_precision(tmp_path, settings, datasets):
+    source, target = datasets["text"]
+    first = run_job(tmp_path / "a", source, target, options=settings("int8"), backbone=tiny.BERT)
+    lesson = {"parent": first.as_parent(), "taught": {0: "food"}}
+    refined = run_job(tmp_path / "b", None, target, options=settings("fp32"), **lesson)
+    assert read_manifest(refined.bundle).precision == "fp32"
+
+
+def test_a_bulk_prediction_by_trained_blocks_caches_no_activations(tmp_path, datasets):
+    source, target = datasets["text"]
+    request = {"method": "safn", "backbone": MINILM, "trainable_blocks": 1, "params": SHORT}
+    job = run_job(tmp_path / "job", source, target, **request)
+    run_bulk(tmp_path, job, target)
+    with diskcache.Cache(tmp_path / "cache" / VERSION_FOLDER) as cache:
+        assert {key.split("/")[1] for key in cache} == {"0"}
 
 
 def test_a_second_backbone_and_class_names_work_in_int8(tmp_path, settings):

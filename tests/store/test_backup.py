@@ -121,4 +121,7 @@ def test_the_first_version_is_backed_up_as_it_is_and_migrated_by_a_restore(setti
     assert revision_of(Database(first)) == "0001"
     restore(settings, backup / "new", replace=False)
     Store(first)
-    assert contents(settings) == contents(first)
+    restored, migrated = contents(settings), contents(first)
+    for rows, _ in (restored, migrated):
+        del rows["alias_moves"][0]["at"]  # the time of each one's migration
+    assert restored == migrated

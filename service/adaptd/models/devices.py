@@ -31,7 +31,7 @@ def why_gpu_is_idle(name: str) -> str | None:
     return _why_unusable("cuda") if name == "auto" and _NVIDIA_DRIVER.exists() else None
 
 
-def is_out_of_memory(error: Exception) -> bool:
+def is_out_of_memory(error: BaseException) -> bool:
     if isinstance(error, torch.OutOfMemoryError | MemoryError):
         return True
     return isinstance(error, RuntimeError) and any(sign in str(error) for sign in _OUT_OF_MEMORY)

@@ -26,7 +26,7 @@ from adaptd.models.decoding import reading
 from adaptd.models.devices import is_out_of_memory
 from adaptd.models.frozen import run_frozen
 from adaptd.models.hardware import Hardware, log_hardware
-from adaptd.models.manifest import BACKBONE_FOLDER, read_manifest
+from adaptd.models.manifest import read_manifest
 from adaptd.serving.model_cache import ModelCache
 
 # Requests of up to 16 items, of up to 256 and of more each have a queue's worth of places, so that
@@ -124,13 +124,16 @@ class Predictor:
     def _load(self, model_id: str) -> Classifier:
         # Before its turn to load, so that a slow download holds up no other model.
         bundle = self._fetch_bundle(model_id)
-        if not (bundle / BACKBONE_FOLDER).is_dir():
-            backbone = read_manifest(bundle).backbone
-            fetch_backbone(backbone.name, self._options, revision=backbone.revision)
+        for folder, backbone in read_manifest(bundle).backbones.items():
+            if not (bundle / folder).is_dir():
+                fetch_backbone(backbone.name, self._options, revision=backbone.revision)
         # On a thread that ends. One that lived on would keep its OpenMP threads, and with more
         # of those than cores, the inference thread's own sleep between operations: half the speed.
         with self._one_load, ThreadPoolExecutor(1) as passing:
-            return passing.submit(self._models.load, model_id).result()
+            loading = passing.submit(self._models.load, model_id)
+            if error := loading.exception():
+                raise _explained(error)
+            return loading.result()
 
     def _serve(self) -> None:
         waiting: deque[_Part] = deque()
@@ -149,6 +152,10 @@ class Predictor:
         return True
 
 
+def _explained(error: BaseException) -> BaseException:
+    return Busy("Out of memory. Try again shortly.") if is_out_of_memory(error) else error
+
+
 def _run_turn(waiting: deque[_Part]) -> None:
     """Runs the oldest part, and with it those that have the same frozen prefix."""
     first = waiting[0].model
@@ -162,9 +169,8 @@ def _run_turn(waiting: deque[_Part]) -> None:
     try:
         answers = _predict_together(turn)
     except Exception as error:
-        failure = Busy("Out of memory. Try again shortly.") if is_out_of_memory(error) else error
         for part in turn:
-            part.answer.set_exception(failure)
+            part.answer.set_exception(_explained(error))
     else:
         for part in turn:
             part.answer.set_result(answers[part])

@@ -29,10 +29,12 @@ class Encoded:
     items: Items
     depth: Depth = 0
     earlier: "Encoded | None" = None  # the same items at an earlier cut, to continue from
+    is_kept: bool = True  # whether what has to be computed is added to the cache
 
     def continued(self, encoder: Encoder) -> "Encoded":
         """The pooled features that `encoder` makes of these."""
-        return replace(self, encoder=encoder, depth=0, earlier=self if self.depth else None)
+        earlier = self if self.depth else None
+        return replace(self, encoder=encoder, depth=0, earlier=earlier, is_kept=True)
 
     def get(self, rows: Sequence[int]) -> list[Tensor]:
         """From the cache; what it lacks or has dropped is computed again."""
@@ -101,6 +103,7 @@ class Encoded:
             keys = [
                 self._key(row) for row, value in zip(rows, cached, strict=True) if value is None
             ]
-            self.cache.put(keys, fresh)
+            if self.is_kept:
+                self.cache.put(keys, fresh)
         remaining = iter(fresh)
         return [next(remaining) if value is None else value for value in cached]

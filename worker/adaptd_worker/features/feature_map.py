@@ -29,7 +29,8 @@ class FeatureMap:
         manifest, first = self.manifest, self.encoder
         second = open_companion(self.bundle, manifest, first, self.runtime)
         own, rest = span.split(3, 1 if second else 0)
-        at_cut = Encoded(first, self.cache, items, manifest.trainable_blocks)
+        # Activations at a cut are large, and only training rereads them.
+        at_cut = Encoded(first, self.cache, items, manifest.trainable_blocks, is_kept=False)
         encoder = TunedEncoder(first, self.tail) if len(self.tail) else first
         pooled = at_cut.continued(encoder).pooled(own.begin(stage))
         if not (second and manifest.companion):

@@ -38,7 +38,11 @@ def _run_text_tower(encoder: Encoder, texts: list[str]) -> Tensor:
     folder, hardware = encoder.backbone.folder, encoder.hardware
     tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
     tower = SiglipTextModel.from_pretrained(
-        folder, dtype=hardware.dtype, attn_implementation=ATTENTION, use_safetensors=True
+        folder,
+        dtype=hardware.dtype,
+        attn_implementation=ATTENTION,
+        use_safetensors=True,
+        use_kernels=False,
     )
     # SigLIP was trained on prompts padded to full length, with no mask, and reads the last token.
     length = tower.config.max_position_embeddings

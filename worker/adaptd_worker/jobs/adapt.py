@@ -95,7 +95,10 @@ def _fit(
 ) -> Untaught:
     assert data.source
     plan, seed = Plan.settle(order.request, data, order.options, config), order.request.seed
-    encoder = Encoder(plan.backbone, plan.preprocessing, Hardware.set_up(order.options))
+    hardware = Hardware.set_up(order.options)
+    if plan.depth == "all":  # its training would never see an int8 feature
+        hardware = hardware.in_float()
+    encoder = Encoder(plan.backbone, plan.preprocessing, hardware)
     for warning in data.warnings(encoder):
         span.emit(warning)
 

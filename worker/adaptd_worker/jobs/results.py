@@ -54,6 +54,7 @@ def write_model(
         update={
             "head": decision.head.shape,
             "labels": model.classes,
+            "precision": features.encoder.hardware.precision,
             "decision": shape,
             "reference": reference,
             "request": start.request | request.model_dump(mode="json", include=_OWN_FIELDS),
