@@ -40,11 +40,18 @@ def show_report(visitor, composed, text_job):
 
 
 def test_the_badge_is_green_only_when_all_is_well(show_report):
-    harmed = measure(["food"] * 12, ["food"] * 2 + ["sport"] * 10, ["food"] * 3 + ["sport"] * 9)
+    def measured(count, right, control_right):
+        answers = (["food"] * n + ["sport"] * (count - n) for n in (count, right, control_right))
+        return {"measured": measure(*answers)}
+
+    says_harm = {"reason": "It probably did harm: try the method auto."}
     suspect = [candidate("control", 0.95, False), candidate("safn", 0.9, True)]
     for changes, tag in [
         ({}, "Adapted"),
-        ({"measured": harmed}, "Adapting did harm"),
+        (measured(20, 3, 5), "Adapting did harm"),
+        (measured(1, 0, 1), "Adapted"),
+        (measured(19, 19, 19) | says_harm, "May have done harm"),
+        (measured(20, 20, 19) | says_harm, "No harm measured"),
         ({"candidates": suspect}, "May have done harm"),
         ({"estimated_accuracy": around(0.4)}, "Often wrong"),
         ({"needs_labels": True, "reason": "Nothing can tell.\nIt was adapted."}, "Needs labels"),
@@ -52,6 +59,7 @@ def test_the_badge_is_green_only_when_all_is_well(show_report):
         verdict = show_report(**changes)
         expect(verdict.locator(".badge")).to_have_text([tag])
         expect(verdict.locator(".badge.good")).to_have_count(int(tag == "Adapted"))
+        expect(verdict).not_to_contain_text("method auto")
     expect(verdict.get_by_role("heading")).to_have_text("Nothing can tell.")
 
 

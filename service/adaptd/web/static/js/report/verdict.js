@@ -10,11 +10,13 @@ const { a, div, h2, p, section } = html;
 
 const NOTABLE_LOSS = 0.02;
 const USABLE_ACCURACY = 0.6;
+const FEWEST_TRUSTED_ITEMS = 20;
 
 // Each is a tone, a badge and a headline.
 const VERDICTS = {
   harmed: ["error", "Adapting did harm", "The model does worse than it would without adaptation"],
   suspect: ["warning", "May have done harm", "The model looks worse than one without adaptation"],
+  unconfirmed: ["info", "No harm measured", "Your labels do not show the harm that was estimated"],
   weak: ["warning", "Often wrong", "The model is wrong on much of your target"],
   predicted: ["info", "Labelled", "The model has labelled this dataset"],
   taught: ["good", "Refined", "The model has learned from your labels"],
@@ -34,14 +36,18 @@ function estimatedLoss({ candidates }) {
   return control - estimate(({ chosen }) => chosen);
 }
 
-/** Bad news comes first, and a measurement outranks an estimate. */
-function verdictName(report, measured, job) {
+/** Bad news comes first, and a measurement on enough items outranks an estimate. */
+function verdictName(report, anyMeasured, job) {
+  const measured = anyMeasured?.count >= FEWEST_TRUSTED_ITEMS ? anyMeasured : null;
   const isCompared = measured?.source_only_accuracy != null;
   if (isCompared && measured.source_only_accuracy - measured.accuracy > NOTABLE_LOSS)
     return "harmed";
   const isAdapted = job.kind === "adapt" && report.verdict === "adapted" && report.taught === 0;
-  if (isAdapted && !isCompared && estimatedLoss(report) > NOTABLE_LOSS) return "suspect";
+  const saysHarm = /\bdid harm\b/.test(report.reason);
+  const looksWorse = saysHarm || (isAdapted && estimatedLoss(report) > NOTABLE_LOSS);
+  if (looksWorse && !isCompared) return "suspect";
   if ((measured?.accuracy ?? report.estimated_accuracy.value) < USABLE_ACCURACY) return "weak";
+  if (saysHarm) return "unconfirmed";
   if (job.kind === "predict") return "predicted";
   return report.taught > 0 ? "taught" : report.verdict;
 }
