@@ -6,28 +6,40 @@ import io
 from playwright.sync_api import expect
 
 from adaptd.web.downloads import Tickets
+from tests.harness import samples
 from tests.harness.api import Api, ok, refused
 from tests.harness.stack import Stack
 
 
-def test_guarded_cells_are_announced_and_can_be_had_exactly(visitor, text_job):
-    def first_ids(option):
-        visitor.button("Download predictions").click()
+def test_guarded_cells_are_announced_and_can_be_had_exactly(visitor, composed, text_job):
+    def signed_ids(button, option):
+        visitor.button(button).first.click()
         visitor.sees("2 cells could run as a formula")
         visitor.page.get_by_role("radio", name=option).check()
-        rows = csv.DictReader(io.StringIO(visitor.download("Download").decode()))
-        return [row["id"] for row in rows][:2]
+        rows = csv.DictReader(io.StringIO(visitor.download("Download").decode("utf-8-sig")))
+        return sorted(row["id"] for row in rows if not row["id"].isalpha())
 
-    visitor.open(f"jobs/{text_job['id']}")
-    assert first_ids("For a spreadsheet") == ["'-abc_123", "'@alice"]
-    assert first_ids("Exact") == ["-abc_123", "@alice"]
+    api, ids = composed.api, ["-abc_123", "@alice"]
+    rows = [(item, f"{item[1:]} wrote this") for item in ids]
+    labelled = api.upload(samples.table(rows, ("id", "text")))
+    labels = {"labels": dict.fromkeys(ids, "food"), "new_classes": ["food"]}
+    ok(api.put(f"/datasets/{labelled}/labels", json=labels))
+    for path, button in [
+        (f"jobs/{text_job['id']}", "Download predictions"),
+        (f"jobs/{text_job['id']}/check", "As CSV"),
+        (f"datasets/{labelled}", "Export labels"),
+    ]:
+        visitor.open(path)
+        assert signed_ids(button, "For a spreadsheet") == ["'-abc_123", "'@alice"]
+        assert signed_ids(button, "Exact") == ids
 
 
 def test_a_download_bypasses_the_page_and_its_refusal_does_not(visitor, text_job):
     visitor.expected_refusals = {404}
     visitor.open(f"jobs/{text_job['id']}/check")
+    visitor.button("As CSV").first.click()
     with visitor.page.expect_download() as download:
-        visitor.button("As CSV").first.click()
+        visitor.confirm("Download")
     assert download.value.url.startswith(f"{visitor.url}/jobs/")
 
     visitor.pretend("downloads", {"link": "models/model_gone/export?format=onnx"})

@@ -1,7 +1,9 @@
 """Choosing items to label, and giving, listing, exporting and importing labels."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
+from functools import partial
+from itertools import chain
 from typing import Annotated
 
 import numpy as np
@@ -14,6 +16,7 @@ from adaptd.api.datasets import open_items
 from adaptd.api.dependencies import Cursor, Limit, TheJob, TheStore
 from adaptd.api.downloads import CSV_DOCUMENTED, Format, csv_download, wants
 from adaptd.api.forms import Form, form_on_disk
+from adaptd.api.results import Exact
 from adaptd.datasets.label_sheet import CELL_CHARS, SheetReader, sheet_lines
 from adaptd.datasets.spellings import ClassFinder
 from adaptd.datasets.stored import StoredDataset
@@ -27,6 +30,7 @@ from adaptd.schemas.labels import (
     LabelsRequest,
     Purpose,
 )
+from adaptd.schemas.predictions_csv import GUARDED_HEADER, csv_lines, needs_guard
 from adaptd.store import datasets, jobs, results
 from adaptd.store.backends import Store
 from adaptd.store.label_check import LabelChecker, by_position
@@ -46,12 +50,14 @@ def get_sample(
     size: Annotated[int, Query(ge=1, le=10_000)] = 50,
     purpose: Purpose = "measure",
     format: Format = None,
+    exact: Exact = False,
 ) -> Page[ItemToLabel] | Response:
     """Target items to label, without predictions that could sway you."""
     checker = LabelChecker(store, job)
     chosen = job.target_id, checker.sample(size, purpose), checker.ids, checker.labels.given(job.id)
     if wants(request, format, "csv"):
-        return _sheet(_items(store, *chosen, CELL_CHARS), f"{job.name or job.id} sample")
+        items = partial(_items, store, *chosen, CELL_CHARS)
+        return _sheet(items, f"{job.name or job.id} sample", exact)
     return Page(items=list(_items(store, *chosen, _EXCERPT_CHARS)))
 
 
@@ -78,13 +84,14 @@ def list_dataset_labels(
     limit: Limit = 100,
     cursor: Cursor = None,
     format: Format = None,
+    exact: Exact = False,
 ) -> Page[GivenLabel] | Response:
     """In upload order. The CSV has all of them."""
     stored, labels = _stored(store, dataset_id), DatasetLabels(store, dataset_id)
     given = labels.given()
     if wants(request, format, "csv"):
-        items = _items(store, dataset_id, given, stored.ids, given, CELL_CHARS)
-        return _sheet(items, f"{datasets.get(store, dataset_id).name} labels")
+        items = partial(_items, store, dataset_id, given, stored.ids, given, CELL_CHARS)
+        return _sheet(items, f"{datasets.get(store, dataset_id).name} labels", exact)
     left = [position for position in given if position >= (cursor or 0)]
     random = set(labels.random(np.array(stored.digests, dtype=object).astype(bool)))
     shown = [
@@ -185,9 +192,15 @@ def _items(
             )
 
 
-def _sheet(items: Iterable[ItemToLabel], name: str) -> Response:
-    rows = (
-        (item.id, item.given, f"{item.text} […]" if item.truncated else item.text, item.index)
-        for item in items
-    )
-    return csv_download(sheet_lines(rows), name)
+def _sheet(items: Callable[[], Iterable[ItemToLabel]], name: str, exact: bool) -> Response:
+    """The items are read twice, because the count of guarded cells is sent before them."""
+
+    def rows() -> Iterator[tuple[str, str | None, str | None, int]]:
+        for item in items():
+            text = f"{item.text} […]" if item.truncated else item.text
+            yield item.id, item.given, text, item.index
+
+    guarded = 0 if exact else sum(needs_guard(cell) for row in rows() for cell in row)
+    byte_order_mark, header = sheet_lines([])
+    lines = chain([byte_order_mark], csv_lines(rows(), header.strip().split(","), exact=exact))
+    return csv_download(lines, name, {GUARDED_HEADER: str(guarded)})

@@ -27,6 +27,8 @@ router = APIRouter(prefix="/jobs/{job_id}", tags=["results"])
 _ROWS_PER_CHUNK = 4096
 _EXTRAS = ("text", "runner_up")
 
+Exact = Annotated[bool, Query(description="Leave what a spreadsheet would run as it is")]
+
 
 def _until_sent() -> Iterator[ExitStack]:
     with ExitStack() as stack:
@@ -40,9 +42,7 @@ def get_predictions(
     job: TheJob,
     until_sent: Annotated[ExitStack, Depends(_until_sent)],
     format: Format = None,
-    exact: Annotated[
-        bool, Query(description="Leave what a spreadsheet would run as it is")
-    ] = False,
+    exact: Exact = False,
     include: Annotated[str, Query(description="More columns: `text`, `runner_up` or both")] = "",
 ) -> StreamingResponse:
     """One row per item in upload order: CSV, unless `format` or `Accept` asks for JSON."""

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 )
 @click.option("--size", type=click.IntRange(1, 10_000), default=25, show_default=True)
 @click.option("--out", type=Destination(), help="Write a CSV to fill in, instead of asking.")
+@exact_option
 @with_client()
 def label(
     client: "Client",
@@ -34,6 +35,7 @@ def label(
     purpose: Literal["measure", "teach"],
     size: int,
     out: Path | None,
+    exact: bool,
 ) -> None:
     """Label items of a job's target that have no label yet. Each answer is stored at once."""
     from adaptd.cli.labelling import Labelling, unlabelled_sample
@@ -41,7 +43,7 @@ def label(
 
     items, depth = unlabelled_sample(client, job_id, size, purpose)
     if out:
-        client.save_sample(job_id, out, depth, purpose)
+        display.guarded(client.save_sample(job_id, out, depth, purpose, exact=exact))
         display.result({"out": out}, f"Fill in {out}, then: adaptd labels {job_id} --import FILE")
         return
     check = Labelling(client, display, job_id).ask(items)
@@ -53,6 +55,7 @@ def label(
 @click.command()
 @click.argument("owner", metavar="DATASET|JOB")
 @click.option("--out", type=Destination(), help="Export them here, as CSV.")
+@exact_option
 @click.option(
     "--import",
     "sheet",
@@ -75,6 +78,7 @@ def labels(
     display: "Display",
     owner: str,
     out: Path | None,
+    exact: bool,
     sheet: Path | None,
     encoding: str | None,
     changes: tuple[tuple[str, str], ...],
@@ -85,7 +89,7 @@ def labels(
         raise click.UsageError("Give only one of --out, --import and --set.")
     dataset_id = client.job(owner).target_id if owner.startswith("job_") else owner
     if out:
-        client.save_labels(dataset_id, out)
+        display.guarded(client.save_labels(dataset_id, out, exact=exact))
         display.result({"out": out}, f"Labels: {out}")
     elif sheet or changes:
         given = {item: label or None for item, label in changes}

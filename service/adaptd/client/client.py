@@ -181,8 +181,7 @@ class Client:
     ) -> int:
         """The same rows as CSV. Returns how many cells got a ' lest a spreadsheet run them."""
         path = _path("jobs", job_id, "predictions")
-        headers = self._download(path, Path(destination), exact=exact, include=",".join(include))
-        return int(headers.get(GUARDED_HEADER, 0))
+        return self._save_csv(path, destination, exact=exact, include=",".join(include))
 
     def sample(
         self, job_id: str, size: int = 50, purpose: Purpose = "measure"
@@ -192,11 +191,17 @@ class Client:
         return list(self._list(ItemToLabel, path, size=size, purpose=purpose))
 
     def save_sample(
-        self, job_id: str, destination: StrPath, size: int = 50, purpose: Purpose = "measure"
-    ) -> None:
-        """The same items as a CSV to fill in, for `import_labels`."""
+        self,
+        job_id: str,
+        destination: StrPath,
+        size: int = 50,
+        purpose: Purpose = "measure",
+        *,
+        exact: bool = False,
+    ) -> int:
+        """The same items as a CSV to fill in, for `import_labels`. Counts guarded cells."""
         path = _path("jobs", job_id, "sample")
-        self._download(path, Path(destination), size=size, purpose=purpose, format="csv")
+        return self._save_csv(path, destination, size=size, purpose=purpose, exact=exact)
 
     def text(self, dataset_id: str, index: int) -> str:
         """The whole of a text that a sample has cut."""
@@ -221,8 +226,9 @@ class Client:
         path = _path("datasets", dataset_id, "labels")
         return self._call(LabelsChanged, "PUT", path, **_labels_request(labels, new_classes))
 
-    def save_labels(self, dataset_id: str, destination: StrPath) -> None:
-        self._download(_path("datasets", dataset_id, "labels"), Path(destination), format="csv")
+    def save_labels(self, dataset_id: str, destination: StrPath, *, exact: bool = False) -> int:
+        """Returns how many cells got a ' lest a spreadsheet run them."""
+        return self._save_csv(_path("datasets", dataset_id, "labels"), destination, exact=exact)
 
     def import_labels(
         self,
@@ -330,6 +336,10 @@ class Client:
             model = answer["model"]
             predictions += map(Prediction.model_validate, answer["predictions"])
         return predictions
+
+    def _save_csv(self, path: str, destination: StrPath, **params: str | int) -> int:
+        headers = self._download(path, Path(destination), format="csv", **params)
+        return int(headers.get(GUARDED_HEADER, 0))
 
     def _download(self, path: str, destination: Path, **params: str | int) -> httpx2.Headers:
         """A broken transfer leaves whatever was at `destination` as it was."""

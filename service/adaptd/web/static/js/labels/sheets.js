@@ -3,9 +3,9 @@
 import { post } from "../api.js";
 import { html } from "../dom.js";
 import { count } from "../format.js";
-import { actionButton, reportFailure } from "../parts/actions.js";
+import { reportFailure } from "../parts/actions.js";
+import { csvButton } from "../parts/csv-download.js";
 import { showDialog } from "../parts/dialog.js";
-import { download } from "../parts/download.js";
 import { notice } from "../parts/feedback.js";
 import { field } from "../parts/field.js";
 import { announce } from "../parts/tray.js";
@@ -48,12 +48,7 @@ export const importButton = (dataset, onImported) =>
       .catch(reportFailure),
   );
 
-export const exportButton = (dataset) =>
-  actionButton("Export labels", () => download(`datasets/${dataset.id}/labels?format=csv`));
+export const exportButton = (dataset) => csvButton("Export labels", `datasets/${dataset.id}/labels`);
 
 export const sampleButton = (label, job, purpose, size) =>
-  actionButton(
-    label,
-    () => download(`jobs/${job.id}/sample?purpose=${purpose}&size=${size}&format=csv`),
-    { class: "quiet" },
-  );
+  csvButton(label, `jobs/${job.id}/sample?purpose=${purpose}&size=${size}`, { class: "quiet" });

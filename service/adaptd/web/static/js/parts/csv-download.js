@@ -14,7 +14,7 @@ async function chooseGuard(guardedCells) {
   const exact = option("Exact", " They stay as they are, to join by id in a program.");
   const confirmed = await showDialog({
     title: `${count(guardedCells, "cell")} could run as a formula`,
-    body: [html.p("Some ids or labels start with a sign such as =, - or @."), guarded, exact],
+    body: [html.p("Some cells start with a sign such as =, - or @."), guarded, exact],
     confirm: "Download",
   });
   return confirmed && (exact.control.checked ? "exact" : "guarded");
@@ -23,7 +23,7 @@ async function chooseGuard(guardedCells) {
 /** Downloads a CSV file, and asks first if the guard for spreadsheets would change it. */
 export function csvButton(label, path, attributes) {
   async function start() {
-    const address = `${path}?format=csv`;
+    const address = `${path}${path.includes("?") ? "&" : "?"}format=csv`;
     const guardedCells = Number(await getHeader(address, "X-Adaptd-Guarded-Cells"));
     const form = guardedCells > 0 ? await chooseGuard(guardedCells) : "guarded";
     if (form) await download(form === "exact" ? `${address}&exact=true` : address);
