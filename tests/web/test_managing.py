@@ -99,11 +99,24 @@ def test_everything_works_with_an_api_key(visitor, composed, finished, tmp_path)
         visitor.sees("I like")
 
         # As if the service had been given another key while the page was open.
-        visitor.page.evaluate("sessionStorage.setItem('adaptd.key', 'the old key')")
-        visitor.choose_file("Target", samples.TARGET_TEXT)
-        visitor.field("API key").fill("open-sesame")
-        visitor.confirm("Unlock")
-        visitor.sees("We talked about")
+        picture = "a.png", samples.SOURCE_IMAGES["down/0.png"]
+        sheet = "labels.csv", b"id,label\ndown/0.png,\n"
+        refused = []
+        visitor.page.on("response", lambda it: it.status == 401 and refused.append(it.request))
+        for path, region, file, button, outcome in [
+            ("", "Target", samples.TARGET_TEXT, "Choose files", "We talked about"),
+            (f"jobs/{finished['id']}/try", "Try the model", picture, "Choose files", "% sure"),
+            (f"jobs/{finished['id']}/check", "Your labels", sheet, "Import labels", "Imported 0"),
+        ]:
+            visitor.open(path)
+            visitor.region(region).wait_for()
+            visitor.page.evaluate("sessionStorage.setItem('adaptd.key', 'the old key')")
+            visitor.choose_file(region, file, button)
+            visitor.field("API key").fill("open-sesame")
+            visitor.confirm("Unlock")
+            visitor.sees(outcome)
+        # A browser would report a large upload's refusal as a lost connection.
+        assert {request.method for request in refused} == {"GET"}
 
         visitor.page.goto(visitor.page.get_by_role("link", name="API").evaluate("it => it.href"))
         visitor.button("Authorize").click()

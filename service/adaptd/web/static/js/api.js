@@ -51,10 +51,17 @@ async function send(method, path, body) {
 
 export const get = async (path) => (await send("GET", path)).json();
 export const getBlob = async (path) => (await send("GET", path)).blob();
-export const post = async (path, body) => (await send("POST", path, body)).json();
 export const put = async (path, body) => (await send("PUT", path, body)).json();
 export const patch = async (path, body) => (await send("PATCH", path, body)).json();
 export const remove = (path) => send("DELETE", path);
+
+/** A wrong key is refused in mid-upload, which a browser reports as a lost connection. */
+const checkKey = () => get("datasets?limit=1");
+
+export async function post(path, body) {
+  if (body instanceof FormData) await checkKey();
+  return (await send("POST", path, body)).json();
+}
 
 /** One header of an answer, whose body is not fetched. */
 export async function getHeader(path, name) {
@@ -83,8 +90,7 @@ export async function getAll(path) {
 
 /** Post a form and report the fraction sent, which `fetch` cannot do. */
 export async function upload(path, form, onProgress, signal) {
-  // A wrong key is refused in mid-upload, which a browser reports as a lost connection.
-  await get(`${path}?limit=1`);
+  await checkKey();
   signal.throwIfAborted();
   return new Promise((resolve, reject) => {
     const request = new XMLHttpRequest();
