@@ -67,6 +67,7 @@ def test_options_outlast_another_method_going_back_and_a_failed_job(visitor, com
     visitor.field("Backbone").fill(f"https://huggingface.co/{samples.MINILM}/tree/main?x=1")
     visitor.field("Method").select_option("safn")
     visitor.field("Epochs").fill("7")
+    visitor.field("Job name").fill("first try")
     visitor.field("Method").select_option("auto")
     visitor.field("Method").select_option("dann")
     visitor.follow("Jobs")
@@ -80,13 +81,25 @@ def test_options_outlast_another_method_going_back_and_a_failed_job(visitor, com
     page.wait_for_url("**/#/jobs/*")
     job = composed.api.post(f"/jobs/{visitor.current_id}/cancel").json()
     assert (job["request"]["backbone"], job["request"]["params"]["epochs"]) == (samples.MINILM, 7)
-    error = {"code": "diverged", "message": "It diverged. Lower params.learning_rate."}
-    visitor.pretend(f"jobs/{job['id']}", job | {"status": "failed", "error": error})
+    visitor.follow("New job")
+    expect(visitor.field("Job name")).to_have_value("")
+
+    messages = [
+        "It diverged. Lower params.learning_rate.",
+        "Post a job with a source.",
+        "Label the items of GET /jobs/job_1/sample?purpose=teach first.",
+    ]
+    visitor.expected_refusals = {404}
+    gone = {"refines": "job_gone", "model": "model_gone", "name": "texts.csv → texts.csv"}
+    error = {"code": "diverged", "message": " ".join(messages)}
+    failure = {"status": "failed", "error": error, "request": job["request"] | gone}
+    visitor.pretend(f"jobs/{job['id']}", job | failure)
     page.evaluate("sessionStorage.clear()")  # as in another tab
-    page.reload()
-    visitor.sees("Lower “Learning rate”.")
+    visitor.open(f"jobs/{job['id']}")
+    visitor.sees("“Learning rate”. Set up a new job with a source. Label some of its items first.")
     visitor.button("Set up a new job").click()
     expect(visitor.field("Epochs")).to_have_value("7")
+    expect(visitor.field("Job name")).to_have_value("")
     expect(visitor.button("Start adapting")).to_be_enabled()
 
     visitor.button("Reset the options").click()

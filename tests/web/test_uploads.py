@@ -31,6 +31,14 @@ def test_columns_can_be_named_when_a_table_is_ambiguous_or_misread(visitor, comp
     table = samples.table(rows, ("mine", "theirs", "label"), "two.csv")
     visitor.choose_file("Source", table)
     visitor.sees_fault("Text column", "could be the text")
+
+    release = visitor.hold("POST", "datasets")
+    visitor.choose_file("Source", table)
+    visitor.follow("Jobs")
+    expect(visitor.page.get_by_role("complementary")).to_contain_text("two.csv")
+    release()
+    visitor.follow("Go back to it")
+    expect(source).to_contain_text("could be the text")
     visitor.field("Text column").select_option("mine")
     visitor.button("Read it this way").click()
     expect(source).to_contain_text("text from “mine”")
@@ -71,14 +79,24 @@ def test_a_sheet_an_encoding_and_the_labels_of_images_are_picked_from_lists(visi
     visitor.choose_file("Target", ("lines.csv", "text\nκαλή μέρα\n".encode("cp1253")))
     read_again("Target", "Encoding", "cp1251")
     visitor.sees("καλή μέρα".encode("cp1253").decode("cp1251"))
+    read_again("Target", "Id column", "none")
+    expect(visitor.region("Target").get_by_label("Id column")).to_be_hidden()
+    visitor.region("Target").get_by_text("Change how it is read").wait_for()
+    visitor.page.reload()
+    expect(visitor.region("Target").get_by_label("Encoding")).to_have_value("cp1251")
+    expect(visitor.region("Target").get_by_label("Id column")).to_have_value("none")
 
     images = {f"{place}.png": png for place, png in enumerate(samples.SOURCE_IMAGES.values())}
-    rows = [(name, "ab"[place % 2], "xyz"[place % 3]) for place, name in enumerate(images)]
+    rows = [(name, "ab"[place % 2], "xyX"[place % 3]) for place, name in enumerate(images)]
     _, labels = samples.table(rows, ("file", "label", "grade"))
     visitor.region("Source").get_by_role("button", name="Replace").click()
     visitor.choose_file("Source", samples.zipped(images | {"labels.csv": labels}))
     read_again("Source", "Label column", "grade")
+    visitor.sees("were merged (see “Case of labels”)")
+    read_again("Source", "Case of labels", "true")
     visitor.sees("10 images, 3 classes")
+    expect(visitor.region("Source").get_by_label("Label column")).to_have_value("grade")
+    expect(visitor.region("Source").get_by_label("Id column")).to_contain_text("file")
 
 
 def test_an_upload_stays_in_sight_and_never_replaces_a_later_choice(visitor, composed, tmp_path):
@@ -105,6 +123,8 @@ def test_an_upload_stays_in_sight_and_never_replaces_a_later_choice(visitor, com
     (tmp_path / "dropped.csv").write_bytes(samples.SOURCE_TEXT[1])
     visitor.drop("Source", tmp_path / "dropped.csv", onto="12 texts")
     expect(source.get_by_role("link")).to_have_text("dropped.csv")
+    visitor.button("Replace").click()
+    expect(source.get_by_label("earlier upload")).to_contain_text("dropped.csv")
 
 
 def test_the_page_says_why_two_datasets_cannot_start_a_job(visitor, composed):

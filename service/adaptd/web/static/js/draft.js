@@ -18,11 +18,22 @@ export async function recall(role) {
   return id && getIfPresent(`datasets/${id}`);
 }
 
+/** How the user chose to read an upload. A dataset tells only what came of that. */
+export function rememberReading(datasetId, reading) {
+  if (Object.keys(reading).length === 0) return;
+  localStorage.setItem(storageName(`reading.${datasetId}`), JSON.stringify(reading));
+}
+
+export const recallReading = (datasetId) =>
+  JSON.parse(localStorage.getItem(storageName(`reading.${datasetId}`))) ?? {};
+
 /** Options are kept as typed, by the name of their field. */
 export const rememberOptions = (typed) =>
   sessionStorage.setItem(storageName("options"), JSON.stringify(typed));
 
 export const recallOptions = () => JSON.parse(sessionStorage.getItem(storageName("options"))) ?? {};
+
+export const forgetName = () => rememberOptions({ ...recallOptions(), name: "" });
 
 /** Make the draft repeat a job's request. */
 export function rememberRequest({ source, target, params, ...options }) {
@@ -34,4 +45,6 @@ export function rememberRequest({ source, target, params, ...options }) {
     ...Object.entries(params ?? {}).map(([name, value]) => [`params.${name}`, value]),
   ];
   rememberOptions(Object.fromEntries(typed.map(([name, value]) => [name, String(value ?? "")])));
+  // A generated name, "source → target", would be wrong for other datasets.
+  if (options.name?.includes(" → ")) forgetName();
 }

@@ -7,6 +7,7 @@ const FIELD_TITLES = {
   text_column: "Text column",
   label_column: "Label column",
   id_column: "Id column",
+  exact_labels: "Case of labels",
   new_classes: "New classes",
 };
 
@@ -17,6 +18,10 @@ const REWORDINGS = [
   ],
   [/ Its columns are .* Set \w+ to a column's name or position.*/, " Choose one."],
   [/(?<=\. )(GET|POST|PUT|With curl|See \/docs|Use the ids from GET)\b.*$/, ""],
+  [/\bthe items of GET \S+/, "some of its items"],
+  [/\bPost a job\b/, "Set up a new job"],
+  [/\bpost the job again\b/, "start the job again"],
+  [/\btry the method auto\b/, "try the method “Automatic”"],
   [/\b(Input|String) should\b/g, "This must"],
   [/\bValue error, /g, ""],
 ];

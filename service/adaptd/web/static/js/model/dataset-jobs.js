@@ -39,7 +39,8 @@ async function datasetForm(model, signal, { role, verb, submit, options }) {
           ? "A folder or zip of images."
           : "A table, or one text per line.",
       initial,
-      existing: datasets.filter((dataset) => dataset.modality === model.modality),
+      datasets,
+      accepts: (dataset) => dataset.modality === model.modality,
       onChange,
       signal,
     }),

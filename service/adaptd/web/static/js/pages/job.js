@@ -74,10 +74,12 @@ async function livePage(job, signal) {
   return [jobHeader(job, actionButton("Cancel", cancel)), await progressView(job, signal)];
 }
 
-function tryAgainButton({ request }) {
+async function tryAgainButton({ request: { refines, model, ...request } }) {
   const link = (text, href) => a({ class: "button", href }, text);
-  if (request.refines) return link("Back to your labels", `#/jobs/${request.refines}/check`);
-  if (request.model) return link("Back to the model", `#/models/${request.model}`);
+  if (refines && (await getIfPresent(`jobs/${refines}`)))
+    return link("Back to your labels", `#/jobs/${refines}/check`);
+  if (model && (await getIfPresent(`models/${model}`)))
+    return link("Back to the model", `#/models/${model}`);
   return actionButton("Set up a new job", () => {
     rememberRequest(request);
     show("#/");
@@ -85,7 +87,7 @@ function tryAgainButton({ request }) {
 }
 
 const stoppedPage = async (job) => [
-  jobHeader(job, tryAgainButton(job)),
+  jobHeader(job, await tryAgainButton(job)),
   job.status === "failed"
     ? notice("error", strong("This job failed. "), inPageWords(job.error.message))
     : notice("info", "This job was cancelled before it had a result."),

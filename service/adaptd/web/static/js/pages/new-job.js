@@ -1,6 +1,6 @@
 import { get, getAll, post } from "../api.js";
 import { fill, html } from "../dom.js";
-import { recall } from "../draft.js";
+import { forgetName, recall } from "../draft.js";
 import { words } from "../format.js";
 import { jobOptions } from "../job/options.js";
 import { show } from "../navigation.js";
@@ -14,11 +14,13 @@ const ROLES = {
   source: {
     title: "Labelled examples",
     purpose: "The model learns its classes from these.",
+    accepts: (dataset) => dataset.labeled,
     hint: "Images in one folder per class, a zip of them, or a table of texts and labels.",
   },
   target: {
     title: "Data to classify",
     purpose: "The model adapts to these and labels them. They need no labels.",
+    accepts: () => true,
     hint: "A folder or zip of images, a table of texts, or one text per line.",
   },
 };
@@ -52,7 +54,7 @@ export async function newJobPage({ signal }) {
     recall("target"),
   ]);
   const chosen = { source, target };
-  const labelledDatasets = datasets.filter((dataset) => dataset.labeled);
+  const labelledDatasets = datasets.filter(ROLES.source.accepts);
   const options = jobOptions({
     methods: methods.items,
     backbones: backbones.items,
@@ -76,16 +78,17 @@ export async function newJobPage({ signal }) {
 
   async function startJob() {
     const job = await post("jobs", options.read(chosen.source, chosen.target));
+    forgetName();
     if (!signal.aborted) show(`#/jobs/${job.id}`);
   }
 
-  function slot(role, existing) {
-    const { title, purpose, hint } = ROLES[role];
+  function slot(role) {
+    const { title, purpose, hint, accepts } = ROLES[role];
     const onChange = (dataset) => choose(role, dataset);
     return section(
       { class: `card stack side ${role}`, "aria-label": words(role) },
       header(badge(words(role)), h2(title), p({ class: "hint" }, purpose)),
-      datasetSlot({ role, hint, existing, initial: chosen[role], onChange, signal }),
+      datasetSlot({ role, hint, datasets, accepts, initial: chosen[role], onChange, signal }),
     );
   }
 
@@ -99,7 +102,7 @@ export async function newJobPage({ signal }) {
           "You get a label for every item, a model for new ones, and how far to trust it.",
       ),
     ),
-    div({ class: "columns" }, slot("source", labelledDatasets), slot("target", datasets)),
+    div({ class: "columns" }, slot("source"), slot("target")),
     actionForm(startJob, div({ class: "launch" }, start, status), options.element),
   ];
 }

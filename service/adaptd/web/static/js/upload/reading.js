@@ -1,6 +1,7 @@
 // How a table is read: its columns, its sheet and its encoding, each picked from a list.
 
 import { html } from "../dom.js";
+import { recallReading } from "../draft.js";
 import { choice, field } from "../parts/field.js";
 import { fieldTitle } from "../wording.js";
 import { fileButton } from "./drop-zone.js";
@@ -10,6 +11,7 @@ const { button, div, form, p } = html;
 const AUTOMATIC = ["", "Automatic"];
 const NONE = ["none", "None"];
 const FOLDERS = ["folders", "The names of the folders"];
+const EXACT_LABELS = ["true", "Keep “A” and “a” apart"];
 const FIRST_POSITIONS = ["1", "2", "3", "4", "5"];
 const ENCODINGS = [
   ["utf-8", "UTF-8"],
@@ -38,14 +40,16 @@ export const tableOf = (dataset) => ({
   hasText: dataset.modality === "text",
   hasFolders: dataset.modality === "image",
   hasEncoding: dataset.encoding !== null,
+  hasLabels: dataset.labeled,
 });
 
 /** The options that read a dataset as it was read. */
-export const readingOf = ({ columns, sheet }) => ({
+export const readingOf = ({ id, columns, sheet }) => ({
   sheet,
   text_column: columns?.text,
   label_column: columns?.label,
-  id_column: columns?.id,
+  id_column: columns?.file ?? columns?.id,
+  ...recallReading(id),
 });
 
 /** What a refusal tells of the table, or null if reading it another way cannot help. */
@@ -77,8 +81,9 @@ export function readingForm({ table, reading, files, onChosen }) {
     sheet: table.sheets.length > 1 && pairs(table.sheets),
     text_column: table.hasText && columns,
     label_column: columns && [...columns, ...(table.hasFolders ? [FOLDERS] : []), NONE],
-    id_column: table.hasText && columns && [...columns, NONE],
+    id_column: columns && [...columns, NONE],
     encoding: table.hasEncoding && ENCODINGS,
+    exact_labels: table.hasLabels && [EXACT_LABELS],
   };
   const controls = Object.entries(lists)
     .filter(([, options]) => options)
@@ -86,7 +91,7 @@ export function readingForm({ table, reading, files, onChosen }) {
 
   function onchange({ target }) {
     // Another sheet or encoding has columns of other names.
-    if (target.name.endsWith("_column")) return;
+    if (!["sheet", "encoding"].includes(target.name)) return;
     for (const control of controls) if (control.name.endsWith("_column")) control.value = "";
   }
 

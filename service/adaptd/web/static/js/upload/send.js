@@ -1,4 +1,5 @@
 import { upload } from "../api.js";
+import { rememberReading } from "../draft.js";
 import { startTransfer } from "./transfer.js";
 
 /** Starts to upload a dataset. `reading` has the service's options for how to read it. */
@@ -11,6 +12,10 @@ export function sendDataset(files, reading) {
   form.append("name", name);
   for (const option of Object.entries(reading)) form.append(...option);
   for (const { path, file } of files) form.append("file", file, path.slice(start));
-  const send = (onProgress, signal) => upload("datasets", form, onProgress, signal);
+  async function send(onProgress, signal) {
+    const dataset = await upload("datasets", form, onProgress, signal);
+    rememberReading(dataset.id, reading);
+    return dataset;
+  }
   return startTransfer({ name, section: "datasets", send });
 }

@@ -1,5 +1,6 @@
 // The place for one dataset: empty, uploading, refused or filled.
 
+import { getAll } from "../api.js";
 import { fill, html } from "../dom.js";
 import { awaitedUploads, remember } from "../draft.js";
 import { moment, nameOf } from "../format.js";
@@ -40,8 +41,11 @@ function earlierReading(dataset) {
   return message;
 }
 
-/** Whatever is chosen is remembered under `role`. `onChange` gets the dataset, or null. */
-export function datasetSlot({ role, hint, initial, existing, onChange, signal }) {
+/**
+ * Offers those of the earlier `datasets` that it `accepts`. Whatever is chosen is remembered under
+ * `role`. `onChange` gets the dataset, or null.
+ */
+export function datasetSlot({ role, hint, initial, datasets, accepts, onChange, signal }) {
   const body = div({ class: "stack slot", tabindex: -1 });
   let current = null;
   let watching = null;
@@ -55,12 +59,15 @@ export function datasetSlot({ role, hint, initial, existing, onChange, signal })
     onChange(dataset);
   }
 
+  const currentDatasets = () => getAll("datasets").catch(() => datasets);
+
   function choose(dataset, ...news) {
     remember(role, dataset?.id);
-    showDataset(dataset, news);
+    if (dataset) showDataset(dataset, news);
+    else showEmpty(currentDatasets(), news);
   }
 
-  function existingPicker() {
+  function existingPicker(existing) {
     const picker = choice([["", "Choose…"], ...datasetChoices(existing)]);
     // A separate button, because arrow keys change a closed list's value at every press.
     const use = () => picker.value && choose(existing[picker.selectedIndex - 1]);
@@ -71,11 +78,14 @@ export function datasetSlot({ role, hint, initial, existing, onChange, signal })
     );
   }
 
+  async function showEmpty(earlier, ...news) {
+    const zone = dropZone({ title: "Drop files or a folder here", hint, onFiles: send });
+    showState(null, news, zone);
+    const existing = (await earlier).filter(accepts);
+    if (existing.length > 0) zone.after(existingPicker(existing));
+  }
+
   function showDataset(dataset, ...news) {
-    if (!dataset) {
-      const zone = dropZone({ title: "Drop files or a folder here", hint, onFiles: send });
-      return showState(null, news, zone, existing.length > 0 && existingPicker());
-    }
     const { files, reading = readingOf(dataset) } = uploaded.get(dataset.id) ?? {};
     const table = tableOf(dataset);
     const onChosen = (next, chosenFiles) => send(chosenFiles, next, dataset);
@@ -92,7 +102,7 @@ export function datasetSlot({ role, hint, initial, existing, onChange, signal })
       ),
       datasetPreview(dataset, role),
       columnsRead(dataset),
-      (table.columns.length > 0 || table.hasEncoding) &&
+      (table.columns.length > 0 || table.hasEncoding || table.hasLabels) &&
         details(summary("Change how it is read"), readingForm({ table, reading, files, onChosen })),
     );
   }
@@ -124,9 +134,9 @@ export function datasetSlot({ role, hint, initial, existing, onChange, signal })
     watching?.abort();
     const upload = { ...sendDataset(files, reading), files, reading, misread, before: current };
     awaitedUploads.set(role, upload);
-    // For when it ends while another page is open.
-    upload.outcome.then(({ record }) => {
-      if (awaitedUploads.get(role) !== upload) return;
+    // For when it ends while another page is open. A refusal waits there to be shown on return.
+    upload.outcome.then(({ record, error }) => {
+      if (error || awaitedUploads.get(role) !== upload) return;
       awaitedUploads.delete(role);
       if (record) remember(role, record.id);
     });
@@ -135,6 +145,7 @@ export function datasetSlot({ role, hint, initial, existing, onChange, signal })
 
   takeDrops(body, send);
   if (awaitedUploads.has(role)) follow(awaitedUploads.get(role));
-  else showDataset(initial);
+  else if (initial) showDataset(initial);
+  else showEmpty(datasets);
   return body;
 }

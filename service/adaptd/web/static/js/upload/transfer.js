@@ -18,7 +18,9 @@ export function startTransfer({ name, section, send }) {
   const status = p({ class: "hint" }, "Uploading…");
   const cancel = button({ type: "button", onclick: () => stop.abort() }, "Cancel");
   const element = div({ class: "drop-zone transfer" }, p(strong(name)), status, bar, cancel);
+  const origin = location.hash || "#/";
   let watcher = null;
+  let ending = null;
 
   function onProgress(sent) {
     bar.value = sent;
@@ -26,13 +28,15 @@ export function startTransfer({ name, section, send }) {
   }
 
   function announceEnd({ record, error }) {
-    if (error) announce("error", `${name} was not uploaded. ${error.message}`);
+    const wayBack = origin !== (location.hash || "#/") && a({ href: origin }, "Go back to it");
+    if (error) announce("error", `${name} was not uploaded. ${error.message} `, wayBack);
     if (!record) return;
     announce("good", a({ href: `#/${section}/${record.id}` }, nameOf(record)), " is uploaded.");
   }
 
-  /** The caller shows `element`, and hears of the end unless `signal` fires first. */
+  /** The caller shows `element`, and hears of the end, even a past one, unless `signal` fires. */
   function watch(onEnd, signal) {
+    if (ending) return void (signal.aborted || onEnd(ending));
     if (signal.aborted) return void (watcher ?? tray.append(element));
     watcher = onEnd;
     signal.addEventListener("abort", () => {
@@ -48,6 +52,7 @@ export function startTransfer({ name, section, send }) {
     (error) => (stop.signal.aborted ? {} : { error }),
   );
   outcome.then((result) => {
+    ending = result;
     warnOnLeaving(stop, false);
     (watcher ?? announceEnd)(result);
     watcher = null;
