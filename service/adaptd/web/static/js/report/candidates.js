@@ -14,7 +14,7 @@ export function candidatesCard({ candidates }, methodTitle) {
   ];
   return card(
     "What was tried",
-    "Each candidate is one way to train the model.",
+    "Each candidate is one way to train the model. Its estimate leaves out items of no class.",
     table(["Candidate", ...scoreNames.map(words)], candidates.map(cells)),
   );
 }
