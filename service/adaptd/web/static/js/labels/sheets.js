@@ -48,7 +48,8 @@ export const importButton = (dataset, onImported) =>
       .catch(reportFailure),
   );
 
-export const exportButton = (dataset) => csvButton("Export labels", `datasets/${dataset.id}/labels`);
+export const exportButton = (dataset) =>
+  csvButton("Export labels", `datasets/${dataset.id}/labels`);
 
 export const sampleButton = (label, job, purpose, size) =>
   csvButton(label, `jobs/${job.id}/sample?purpose=${purpose}&size=${size}`, { class: "quiet" });
