@@ -1,4 +1,4 @@
-"""skada's adapters on the very features that `auto` is given, for the same table."""
+"""skada's adapters on the frozen features that `auto` starts from, for the same table."""
 
 import argparse
 import tempfile

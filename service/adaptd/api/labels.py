@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from functools import partial
-from itertools import chain
 from typing import Annotated
 
 import numpy as np
@@ -30,7 +29,7 @@ from adaptd.schemas.labels import (
     LabelsRequest,
     Purpose,
 )
-from adaptd.schemas.predictions_csv import GUARDED_HEADER, csv_lines, needs_guard
+from adaptd.schemas.predictions_csv import GUARDED_HEADER, needs_guard
 from adaptd.store import datasets, jobs, results
 from adaptd.store.backends import Store
 from adaptd.store.label_check import LabelChecker, by_position
@@ -201,6 +200,4 @@ def _sheet(items: Callable[[], Iterable[ItemToLabel]], name: str, exact: bool) -
             yield item.id, item.given, text, item.index
 
     guarded = 0 if exact else sum(needs_guard(cell) for row in rows() for cell in row)
-    byte_order_mark, header = sheet_lines([])
-    lines = chain([byte_order_mark], csv_lines(rows(), header.strip().split(","), exact=exact))
-    return csv_download(lines, name, {GUARDED_HEADER: str(guarded)})
+    return csv_download(sheet_lines(rows(), exact=exact), name, {GUARDED_HEADER: str(guarded)})

@@ -26,10 +26,12 @@ _REWRITTEN = re.compile(
 CELL_CHARS = 32_000  # Excel holds 32,767
 
 
-def sheet_lines(rows: Iterable[tuple[str, str | None, str | None, int]]) -> Iterator[str]:
+def sheet_lines(
+    rows: Iterable[tuple[str, str | None, str | None, int]], *, exact: bool = False
+) -> Iterator[str]:
     """From the id, label, text and position of each item."""
     yield "\ufeff"  # or Excel reads UTF-8 as a legacy encoding
-    yield from csv_lines(rows, ["id", "label", "text", _POSITION])
+    yield from csv_lines(rows, ["id", "label", "text", _POSITION], exact=exact)
 
 
 class SheetReader:
