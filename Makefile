@@ -1,4 +1,6 @@
-PYTHON ?= python3
+# The tests need ONNX Runtime, which has no build for Python 3.15 yet.
+PYTHON_VERSION := $(shell cat .python-version)
+PYTHON ?= $(shell command -v python$(PYTHON_VERSION) || echo python3)
 BIN := .venv/bin
 
 PIP_INSTALL := $(BIN)/python -m pip install --constraint constraints.txt
@@ -25,11 +27,11 @@ lint: .venv/installed-dev
 # Keeps the versions that still fit pyproject.toml. `make lock UPGRADE=--upgrade` takes the newest.
 lock: | $(BIN)/python
 	$(BIN)/python -m pip install --quiet uv
-	$(BIN)/uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-annotate \
-		--custom-compile-command 'make lock' --output-file constraints.txt $(UPGRADE)
+	$(BIN)/uv pip compile pyproject.toml --quiet --universal --python-version $(PYTHON_VERSION) \
+		--no-annotate --custom-compile-command 'make lock' --output-file constraints.txt $(UPGRADE)
 
 $(BIN)/python:
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("adaptd needs Python 3.11 or later: try make PYTHON=python3.12")'
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 14) or sys.exit("adaptd needs Python 3.14 or later: try make PYTHON=python3.14")'
 	$(PYTHON) -m venv .venv || { rm -f $@; exit 1; }
 
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/python

@@ -42,6 +42,11 @@ def test_a_cached_backbone_needs_no_hub_and_part_of_one_is_completed(hub):
     assert hub.paths == []
 
 
+def test_a_timeout_of_years_for_a_slow_mirror_is_no_outage(hub, monkeypatch):
+    monkeypatch.setattr(constants, "HF_HUB_ETAG_TIMEOUT", 1_500_000_000)
+    assert fetch() == FILES
+
+
 def test_passing_errors_are_retried(hub):
     hub.faults = iter([429, 503])
     assert fetch() == FILES

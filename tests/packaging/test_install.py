@@ -41,6 +41,7 @@ def test_the_lock_covers_every_dependency_and_theirs():
 def test_the_image_has_the_oldest_python_that_is_supported():
     [python] = re.findall(r"^FROM python:([\d.]+)-", (ROOT / "Dockerfile").read_text(), re.M)
     assert PYPROJECT["project"]["requires-python"] == f">={python}"
+    assert (ROOT / ".python-version").read_text() == f"{python}\n"
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from fastapi import Request
 from pydantic import BaseModel, ValidationError
@@ -10,10 +10,8 @@ from pydantic import BaseModel, ValidationError
 from adaptd.api.problems import invalid_fields
 from adaptd.errors import InvalidInput
 
-Body = TypeVar("Body", bound=BaseModel)
 
-
-async def read_json(request: Request, kind: type[Body]) -> Body:
+async def read_json[Body: BaseModel](request: Request, kind: type[Body]) -> Body:
     """Whatever its declared type, so that a plain `curl -d` works."""
     body = b"".join([chunk async for chunk in request.stream()])
     return validate(kind, parse_json(body, "The body"))
@@ -30,7 +28,7 @@ def parse_json(text: str | bytes, what: str) -> Any:
         ) from None
 
 
-def validate(kind: type[Body], document: Any) -> Body:
+def validate[Body: BaseModel](kind: type[Body], document: Any) -> Body:
     try:
         return kind.model_validate(document)
     except ValidationError as error:

@@ -143,10 +143,10 @@ def _limit_silence(request: "httpx2.Request") -> None:
     """The hub's client sets no timeout on its API calls."""
     from huggingface_hub.constants import HF_HUB_DOWNLOAD_TIMEOUT
 
-    timeouts = request.extensions["timeout"].items()
-    request.extensions["timeout"] = {
-        phase: seconds or HF_HUB_DOWNLOAD_TIMEOUT for phase, seconds in timeouts
-    }
+    asked = request.extensions["timeout"].items()
+    timeouts = {phase: seconds or HF_HUB_DOWNLOAD_TIMEOUT for phase, seconds in asked}
+    # Mirrors advise an HF_HUB_ETAG_TIMEOUT of years, which overflows the wait for a connection.
+    request.extensions["timeout"] = timeouts | {"connect": HF_HUB_DOWNLOAD_TIMEOUT}
 
 
 def _explain(name: str, error: BaseException) -> AdaptdError:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from time import monotonic, sleep
-from typing import Any, Literal, Self, TypeVar
+from typing import Any, Literal, Self
 from urllib.parse import quote
 
 import httpx2
@@ -44,7 +44,6 @@ POLL_SECONDS = 0.25
 PREDICT_BATCH = 32
 PAGE_SIZE = 200
 
-Answer = TypeVar("Answer", bound=BaseModel)
 Extra = Literal["text", "runner_up"]
 Labels = Mapping[str, str | None]  # by item id; None takes a label back
 
@@ -353,7 +352,9 @@ class Client:
             partial.replace(destination)
             return response.headers
 
-    def _list(self, kind: type[Answer], path: str, **params: str | int) -> Iterator[Answer]:
+    def _list[Answer: BaseModel](
+        self, kind: type[Answer], path: str, **params: str | int
+    ) -> Iterator[Answer]:
         while True:
             page = self._json("GET", path, params=params)
             yield from map(kind.model_validate, page["items"])
@@ -361,7 +362,9 @@ class Client:
                 return
             params["cursor"] = page["next"]
 
-    def _call(self, kind: type[Answer], method: str, path: str, **request: Any) -> Answer:
+    def _call[Answer: BaseModel](
+        self, kind: type[Answer], method: str, path: str, **request: Any
+    ) -> Answer:
         return kind.model_validate(self._json(method, path, **request))
 
     def _json(self, method: str, path: str, **request: Any) -> Any:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from adaptd.config.limits import DatasetLimits
 from adaptd.datasets.columns import Columns, are_numbers, count_roles, is_label_like, is_sure_name
@@ -19,8 +19,6 @@ MAX_COLUMNS = 20_000
 _SAMPLE_ROWS = 1000
 _SAMPLE_CHARS = 2_000_000
 _MAX_TITLE_ROWS = 30
-
-Line = TypeVar("Line")
 
 
 class Row(NamedTuple):
@@ -190,7 +188,7 @@ def grid_table(
     return Table(name, names, _data_rows(name, body, header, len(names), usual, warnings))
 
 
-def bounded(rows: Iterator[Line], name: str, limits: DatasetLimits) -> Iterator[Line]:
+def bounded[Line](rows: Iterator[Line], name: str, limits: DatasetLimits) -> Iterator[Line]:
     """Blank rows are not items, yet a file of nothing else must end too."""
     yield from islice(rows, 3 * limits.max_items + _SAMPLE_ROWS)
     if next(rows, None):

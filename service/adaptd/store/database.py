@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import sqlalchemy as sql
 from sqlalchemy.dialects import postgresql, sqlite
@@ -15,7 +15,6 @@ from adaptd.schemas.common import Page
 from adaptd.store.compaction import compact
 from adaptd.store.disk import make_private
 
-Item = TypeVar("Item")
 Row = sql.RowMapping
 
 SQLITE_FILE = "adaptd.db"
@@ -104,7 +103,7 @@ class Database:
             raise missing(noun, value)
         return found[0]
 
-    def page(
+    def page[Item](
         self,
         table: sql.Table,
         build: Callable[[Row], Item],

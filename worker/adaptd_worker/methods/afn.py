@@ -4,7 +4,7 @@ As in the authors' code, each domain has its own forward pass and its own mean p
 target, which lacks some of the source's classes, needs no change to the losses.
 """
 
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 import torch.nn.functional as F
@@ -13,8 +13,6 @@ from torch import Tensor, nn
 from adaptd.catalog.method_options import AfnOptions
 from adaptd.models.batch import Batch
 from adaptd_worker.training.stage import Losses, Stage, Task
-
-Options = TypeVar("Options", bound=AfnOptions)
 
 
 def l2_preserving_dropout(features: Tensor, rate: float) -> Tensor:
@@ -31,7 +29,7 @@ def start_head_small(task: Task[Any]) -> None:
                 nn.init.normal_(layer.bias, std=0.01)
 
 
-class FeatureNorm(Stage[Options]):
+class FeatureNorm[Options: AfnOptions](Stage[Options]):
     def penalty(self, features: Tensor) -> Tensor:
         raise NotImplementedError
 

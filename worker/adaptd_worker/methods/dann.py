@@ -1,7 +1,7 @@
 """Domain-adversarial training: Ganin and others (JMLR 2016)."""
 
 import math
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 import torch.nn.functional as F
@@ -10,8 +10,6 @@ from torch import Tensor, nn
 from adaptd.catalog.method_options import DannOptions
 from adaptd.models.head import Output
 from adaptd_worker.training.stage import Losses, Stage, Task
-
-Options = TypeVar("Options", bound=DannOptions)
 
 
 def reverse_gradient(values: Tensor, strength: float) -> Tensor:
@@ -29,7 +27,7 @@ def domain_loss(scores: Tensor, weights: Tensor | None = None) -> Tensor:
     return F.binary_cross_entropy_with_logits(scores, is_source.to(scores.dtype), weights)
 
 
-class DomainAdversarial(Stage[Options]):
+class DomainAdversarial[Options: DannOptions](Stage[Options]):
     name = "dann"
 
     def __init__(self, task: Task[Options], inputs: int) -> None:

@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import TypeVar
 
 import structlog
 
@@ -28,8 +27,6 @@ from adaptd_worker.runner.child import Child, Crashed, Done, Failed, as_failure
 from adaptd_worker.runner.lease import TICK_SECONDS, Lease
 
 log = structlog.get_logger(__name__)
-
-Result = TypeVar("Result")
 
 
 class Supervisor:
@@ -155,7 +152,7 @@ class Supervisor:
         else:
             self._retrying(lambda: states.crash(store, attempt, ending.cause))
 
-    def _retrying(self, step: Callable[[], Result]) -> Result:
+    def _retrying[Result](self, step: Callable[[], Result]) -> Result:
         """Waits out an outage, rather than throw work away or fail one queued job after another."""
         deadline = time.monotonic() + self._store.settings.storage_outage_seconds
         while True:

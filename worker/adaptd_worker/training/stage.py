@@ -3,7 +3,6 @@
 import math
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Generic, TypeVar
 
 import torch
 from torch import Tensor, nn
@@ -14,12 +13,11 @@ from adaptd_worker.training.domain import Domain
 from adaptd_worker.training.network import Network
 from adaptd_worker.training.optimizers import descend, make_optimizer, rate_factor
 
-Options = TypeVar("Options", bound=TrainingOptions)
 Losses = dict[str, Tensor]
 
 
 @dataclass(frozen=True)
-class Task(Generic[Options]):
+class Task[Options: TrainingOptions]:
     network: Network
     source: Domain
     labels: Tensor  # of the source, on the network's device
@@ -32,7 +30,7 @@ class Task(Generic[Options]):
         return self.network.head.classifier.out_features
 
 
-class Stage(nn.Module, Generic[Options]):
+class Stage[Options: TrainingOptions](nn.Module):
     """One objective, trained for some epochs.
 
     A stage's own modules and buffers are checkpointed with it. Its batches depend on the step
