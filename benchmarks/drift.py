@@ -30,7 +30,9 @@ CASES = (
 )
 
 
-def run_case(service: Session, data: Path, case: tuple[str, ...], with_peer: bool) -> list[tuple]:
+def run_case(
+    service: Session, data: Path, case: tuple[str, ...], backbone: str | None, with_peer: bool
+) -> list[tuple]:
     source, target, other = (read_domain(data / file) for file in case)
     classes = sorted({item.label for item in source})
     new_class = classes.pop() if len(classes) > 2 else None
@@ -43,7 +45,7 @@ def run_case(service: Session, data: Path, case: tuple[str, ...], with_peer: boo
         "other": [item for item in other if item.label != new_class],
     }
     source = [item for item in source if item.label != new_class]
-    job = service.adapt(source, known[::2], trainable_blocks=0)
+    job = service.adapt(source, known[::2], backbone=backbone, trainable_blocks=0)
     items = [item for pool in pools.values() for item in pool]
     model = service.stored_model(job.model_id, service.upload(items))
     rows = torch.tensor(model.answers.target.rows).split([len(pool) for pool in pools.values()])
@@ -90,6 +92,8 @@ def evidently(reference: np.ndarray, batch: np.ndarray) -> bool:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
+    parser.add_argument("--sets", nargs="+", default=[""], help="such as pacs; all by default")
+    parser.add_argument("--backbone", help="the default one unless given")
     parser.add_argument("--evidently", action="store_true")
     add_runs_argument(parser)
     arguments = parser.parse_args()
@@ -97,7 +101,10 @@ def main() -> None:
         rows = [
             row
             for case in CASES
-            for row in run_case(service, arguments.data, case, arguments.evidently)
+            if case[0].startswith(tuple(arguments.sets))
+            for row in run_case(
+                service, arguments.data, case, arguments.backbone, arguments.evidently
+            )
         ]
     print_table(("target", "batch", "% content", "% class mix", "% by Evidently"), rows)
 

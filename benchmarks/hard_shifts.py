@@ -18,12 +18,14 @@ def main() -> None:
         parser.add_argument(folder, type=Path)
     add_runs_argument(parser)
     parser.add_argument("--only", nargs="+", default=["hard", "weak", "open"])
+    parser.add_argument("--tasks", nargs="+", default=["*"], help="patterns, as for the grid")
     arguments = parser.parse_args()
     data, runs = arguments.data, arguments.runs
     with session(runs) as service:
 
         def run(grid: str, tasks: list[Task], **request: str) -> list[Result]:
-            tasks = tasks if grid in arguments.only else []
+            patterns = arguments.tasks if grid in arguments.only else []
+            tasks = [task for task in tasks if task.matches(patterns)]
             settings = {"method": "auto"} | request
             return run_missing(runs, settings, tasks, lambda task: run_task(service, task, request))
 

@@ -23,7 +23,7 @@ ROUND, SEEDS = 25, 3
 PEER_LABELS, PEER_ROUND = 100, 10
 
 
-def run_task(service: Session, task: Task, with_setfit: bool) -> Result:
+def run_task(service: Session, task: Task, setfit_backbone: str | None) -> Result:
     first = job = service.adapt(task.source, task.target)
     classes = {item.label for item in task.source}
     truth = np.array([item.label if item.label in classes else NO_CLASS for item in task.target])
@@ -47,8 +47,8 @@ def run_task(service: Session, task: Task, with_setfit: bool) -> Result:
         "margin": margin_sampling(source[:0], labels[:0], target, truth),
         "margin_pooled": margin_sampling(source, labels, target, truth),
     }
-    if with_setfit and isinstance(task.target[0].content, str):
-        result["setfit"] = setfit(task, truth, sorted(taught), job.request["backbone"])
+    if setfit_backbone and isinstance(task.target[0].content, str):
+        result["setfit"] = setfit(task, truth, sorted(taught), setfit_backbone)
     service.clear()
     return result
 
@@ -83,10 +83,11 @@ def setfit(task: Task, truth: np.ndarray, taught: list[int], backbone: str) -> f
     from datasets import Dataset
     from setfit import SetFitModel, Trainer, TrainingArguments
 
-    texts = [f"query: {item.content}" for item in task.target]
+    prefix = "query: " if "/e5-" in backbone else ""
+    texts = [f"{prefix}{item.content}" for item in task.target]
     examples = [(texts[row], str(truth[row])) for row in taught]
     for name in sorted({item.label for item in task.source}):
-        examples += [(f"query: {i.content}", name) for i in task.source if i.label == name][:8]
+        examples += [(f"{prefix}{i.content}", name) for i in task.source if i.label == name][:8]
     data = Dataset.from_dict(dict(zip(("text", "label"), zip(*examples, strict=True), strict=True)))
     model = SetFitModel.from_pretrained(backbone)
     with tempfile.TemporaryDirectory() as folder:
@@ -99,7 +100,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("field", type=Path)
     parser.add_argument("traffic", type=Path)
-    parser.add_argument("--setfit", action="store_true", help="also train SetFit on the texts")
+    parser.add_argument("--setfit", metavar="BACKBONE", help="also train SetFit on the texts")
     add_runs_argument(parser)
     arguments = parser.parse_args()
     tasks = find_tasks(arguments.field, ["*/full"]) + months(arguments.field, arguments.traffic)[2:]

@@ -40,6 +40,9 @@ class Task:
         folder = self.target_file.parent.name
         return f"{folder}/{self.source_file.stem}-{self.target_file.stem}/{self.form}"
 
+    def matches(self, patterns: Sequence[str]) -> bool:
+        return any(fnmatchcase(self.name, pattern) for pattern in patterns)
+
     @property
     def source(self) -> list[Item]:
         items = read_domain(self.source_file)
@@ -123,7 +126,7 @@ def find_tasks(data: Path, patterns: list[str], forms: Sequence[str] = FORMS) ->
         for form in forms:
             for source, target in permutations(files, 2):
                 task = Task(source, target, form)
-                wanted = any(fnmatchcase(task.name, pattern) for pattern in patterns)
+                wanted = task.matches(patterns)
                 if wanted and (form != "partial" or len({i.label for i in task.source}) > 2):
                     tasks.append(task)
     if not tasks:
