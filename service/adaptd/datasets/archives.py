@@ -163,7 +163,7 @@ class Unpacker:
 
     def _tar_entries(self, file: IO[bytes], name: str) -> Iterator[Entry]:
         def check_read(size: int) -> None:
-            if size > MIB:
+            if size >= MIB:  # tarfile reads a longer header in pieces of this size
                 raise tarfile.ReadError("a header is too long")
 
         guarded = _Guarded(file, check_read)

@@ -58,7 +58,7 @@ def _precision(
     hits = int(right[sample].sum())
     prior = estimate and _mapped(estimate, 1 / scale, -gain / scale)
     share = combine(prior, hits, len(sample), independent=independent)
-    return _mapped(_within_known(share, hits, len(sample), passes_held_out.sum()), scale, gain)
+    return _mapped(_within_known(share, hits, len(sample), int(passes_held_out.sum())), scale, gain)
 
 
 def _mapped(interval: Interval, scale: float, shift: float) -> Interval:
