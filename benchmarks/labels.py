@@ -44,8 +44,9 @@ def run_task(service: Session, task: Task, setfit_backbone: str | None) -> Resul
         "before": accuracy(first),
         "accuracy": accuracy(job),
         "holds": bool(estimate.low <= service.right(job, task.target).mean() <= estimate.high),
-        "margin": margin_sampling(source[:0], labels[:0], target, truth),
-        "margin_pooled": margin_sampling(source, labels, target, truth),
+        "margin_50": margin_sampling(source[:0], labels[:0], target, truth, 2 * ROUND),
+        "margin": margin_sampling(source[:0], labels[:0], target, truth, PEER_LABELS),
+        "margin_pooled": margin_sampling(source, labels, target, truth, PEER_LABELS),
     }
     if setfit_backbone and isinstance(task.target[0].content, str):
         result["setfit"] = setfit(task, truth, sorted(taught), setfit_backbone)
@@ -61,7 +62,7 @@ def features(service: Session, job: Job, dataset: str) -> np.ndarray:
 
 
 def margin_sampling(
-    source: np.ndarray, labels: np.ndarray, target: np.ndarray, truth: np.ndarray
+    source: np.ndarray, labels: np.ndarray, target: np.ndarray, truth: np.ndarray, count: int
 ) -> float:
     names, codes = np.unique(np.concatenate([labels, truth]), return_inverse=True)
     rows, scores = np.concatenate([source, target]), []
@@ -70,7 +71,7 @@ def margin_sampling(
         regression = LogisticRegression(C=100, max_iter=500)
         model = SklearnClassifier(regression, classes=np.arange(len(names)), random_state=seed)
         strategy = UncertaintySampling("margin_sampling", random_state=seed)
-        for _ in range(PEER_LABELS // PEER_ROUND):
+        for _ in range(count // PEER_ROUND):
             asked = strategy.query(rows, known, model, batch_size=PEER_ROUND)
             known[asked] = codes[asked]
         rest = np.isnan(known)
@@ -110,10 +111,19 @@ def main() -> None:
             arguments.runs, settings, tasks, lambda task: run_task(service, task, arguments.setfit)
         )
     images = [r for r in results if not r["group"].startswith(("intents", "traffic"))]
-    columns = ("before", "accuracy", "margin", "margin_pooled", "setfit", "holds")
+    columns = ("before", "accuracy", "margin_50", "margin", "margin_pooled", "setfit", "holds")
     groups = {result["task"]: [result] for result in results} | {"images": images}
     print_table(
-        ("task", "no labels", "50", "margin, 100", "with the source", "SetFit", "interval holds"),
+        (
+            "task",
+            "no labels",
+            "50",
+            "margin, 50",
+            "100",
+            "with the source",
+            "SetFit",
+            "interval holds",
+        ),
         [
             (name, *(percent(group, key) if key in group[0] else "" for key in columns))
             for name, group in groups.items()

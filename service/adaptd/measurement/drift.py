@@ -19,6 +19,7 @@ _CONTENT_LIMITS = (0.02, 0.05, 0.3)
 _CLASS_MIX_LIMITS = (0.05, 0.15, 0.4)
 # How far a share of unknown items may be off: a floor, and a part of the share itself.
 _UNKNOWN_FLOOR, _UNKNOWN_PART = 0.02, 0.3
+_MOST_LIFT = 0.1
 
 
 def drift(tally: Tally, reference: Reference) -> Drift:
@@ -45,12 +46,25 @@ def confidence_scale(reference: Reference, measured: Interval | None) -> float:
     return measured.value / max(reference.known_accuracy.value, 1e-6) if measured else 1.0
 
 
+def unseen_lift(tally: Tally, reference: Reference) -> float:
+    """A model is surer of the items that it was adapted on than of new ones, and hardly more right.
+
+    So this factor makes up for a small fall in confidence, and less so the more there is drift.
+    """
+    change = drift(tally, reference)
+    drifted = max(
+        change.content_change / _CONTENT_LIMITS[-1], change.class_mix_change / _CLASS_MIX_LIMITS[-1]
+    )
+    fall = reference.known_accuracy.value / max(_known_confidence(tally), 1e-6) - 1
+    return 1 + max(0.0, 1 - drifted) * min(_MOST_LIFT, max(0.0, fall))
+
+
 def known_accuracy(tally: Tally, reference: Reference, measured: Interval | None) -> Interval:
     """Of the items that have a class. Nothing vouches for the model on new content."""
-    value = tally.confidence / max(tally.count - tally.unknown_probability, 1e-6)
-    value = min(1.0, value * confidence_scale(reference, measured))
+    value = min(1.0, _known_confidence(tally) * confidence_scale(reference, measured))
     then, new = measured or reference.known_accuracy, drift(tally, reference).content_change
     low = (1 - new) * value * then.low / max(then.value, 1e-6)
+    value *= unseen_lift(tally, reference)
     return _clipped(value, low, value + then.high - then.value)
 
 
@@ -76,6 +90,10 @@ def accuracy(
     low, high = value - math.hypot(*below, noise), value + math.hypot(*above, noise)
     # Where there may be no unknown item at all, the upper end is that of the rest.
     return _clipped(value, low, high if unknown.low else max(high, known.high))
+
+
+def _known_confidence(tally: Tally) -> float:
+    return tally.confidence / max(tally.count - tally.unknown_probability, 1e-6)
 
 
 def _excess(hits: int, count: int, hits_before: int, count_before: int) -> float:

@@ -11,6 +11,7 @@ from adaptd.measurement.drift import (
     drift,
     known_accuracy,
     unknown_share,
+    unseen_lift,
 )
 from adaptd.schemas.measured import Interval
 from adaptd.schemas.reference import Reference, Tally
@@ -52,7 +53,7 @@ def summarise(
     if reference and tally.count:
         summary.unknown_share = unknown_share(tally)
         of_known = known_accuracy(tally, reference, measured)
-        scale = confidence_scale(reference, measured)
+        scale = confidence_scale(reference, measured) * unseen_lift(tally, reference)
         summary.estimated_accuracy = accuracy(tally, of_known, scale=scale)
         summary.drift = drift(tally, reference) if tally.count >= _MIN_DRIFT_ITEMS else None
     return summary

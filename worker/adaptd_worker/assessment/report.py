@@ -53,12 +53,13 @@ def assess(
     origin: Origin,
     duplicates: report.Duplicates,
     scale: float = 1.0,
+    lift: float = 1.0,
 ) -> report.Report:
-    """`scale` is what the confidences are known to be worth."""
+    """`scale` is what the confidences are known to be worth. `lift` raises the estimate alone."""
     tally, decided, repeats = answers.tally, answers.decided, answers.target.repeats
     # Repeats weigh in the figures, but are one piece of evidence.
     distinct = float(repeats.sum() ** 2 / repeats.square().sum())
-    estimate = drift.accuracy(tally, known_accuracy, distinct, scale)
+    estimate = drift.accuracy(tally, known_accuracy, distinct, scale * lift)
     unknown_share = drift.unknown_share(tally, distinct)
     warning = _warning(estimate, known_accuracy, unknown_share, origin)
     unknown = decided.unknown.nonzero()[:, 0]

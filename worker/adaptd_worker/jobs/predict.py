@@ -1,7 +1,7 @@
 """A bulk prediction, from a model and a dataset to results: predict → assess → write."""
 
 from adaptd.datasets.stored import StoredDataset
-from adaptd.measurement.drift import confidence_scale, drift, known_accuracy
+from adaptd.measurement.drift import confidence_scale, drift, known_accuracy, unseen_lift
 from adaptd.models.hardware import keep_few_kernels
 from adaptd.schemas.report import Drift, Duplicates
 from adaptd_worker.assessment.answers import Target
@@ -48,8 +48,9 @@ def predict(order: PredictOrder, emit: Emit) -> None:
         )
         accuracy = known_accuracy(answers.tally, reference, order.measured)
         scale = confidence_scale(reference, order.measured)
+        lift = unseen_lift(answers.tally, reference)
         duplicates = Duplicates(within_target=target.repeated)
-        report = assess(answers, model.pooled, accuracy, origin, duplicates, scale)
+        report = assess(answers, model.pooled, accuracy, origin, duplicates, scale, lift)
         report.drift, report.measured = change, table.measure_against(order.dataset)
         results.write_report(order.out, report)
 
