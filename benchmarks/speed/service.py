@@ -101,9 +101,12 @@ def new_service(
 
 def _is_working(process: psutil.Process) -> bool:
     family = [process, *process.children(recursive=True)]
-    before = sum(member.cpu_times().user for member in family)
-    time.sleep(0.5)
-    return sum(member.cpu_times().user for member in family) - before > 0.05
+    try:
+        before = sum(member.cpu_times().user for member in family)
+        time.sleep(0.5)
+        return sum(member.cpu_times().user for member in family) - before > 0.05
+    except psutil.NoSuchProcess:  # the one that tries the device has just ended
+        return True
 
 
 class PeakMemory:
