@@ -17,6 +17,7 @@ from adaptd.schemas.jobs import Job
 from adaptd.schemas.measured import NO_CLASS
 from benchmarks.results import Result, percent, print_table, run_missing
 from benchmarks.session import Session, session
+from benchmarks.speed.plain import text_prefix
 from benchmarks.tasks import Task, add_runs_argument, find_tasks, months
 
 ROUND, SEEDS = 25, 3
@@ -84,7 +85,7 @@ def setfit(task: Task, truth: np.ndarray, taught: list[int], backbone: str) -> f
     from datasets import Dataset
     from setfit import SetFitModel, Trainer, TrainingArguments
 
-    prefix = "query: " if "/e5-" in backbone else ""
+    prefix = text_prefix(backbone)
     texts = [f"{prefix}{item.content}" for item in task.target]
     examples = [(texts[row], str(truth[row])) for row in taught]
     for name in sorted({item.label for item in task.source}):

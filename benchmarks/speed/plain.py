@@ -18,12 +18,16 @@ def default_backbone(dataset: Path) -> str:
     return DEFAULT_ENGLISH if dataset.suffix == ".csv" else DEFAULT_IMAGE
 
 
+def text_prefix(backbone: str) -> str:
+    return "query: " if "/e5-" in backbone else ""
+
+
 class PlainEncoder(nn.Module):
     def __init__(self, name: str, modality: str, dtype: torch.dtype = torch.float32) -> None:
         super().__init__()
         model = AutoModel.from_pretrained(name, dtype=dtype).eval()
         self._model, self._modality = getattr(model, "vision_model", model), modality
-        self._prefix = "query: " if "/e5-" in name else ""
+        self._prefix = text_prefix(name)
         loader = AutoTokenizer if modality == "text" else AutoImageProcessor
         self._processor = loader.from_pretrained(name)
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from adaptd.measurement.drift import known_accuracy
+from adaptd.measurement.drift import drift, known_accuracy
 from adaptd.schemas.measured import Interval
 from adaptd.schemas.reference import Reference, Tally
 
@@ -17,7 +17,7 @@ def tally(confidence, atypical=100):
 def estimate(batch):
     mix = {"a": 0.5, "b": 0.5}
     reference = Reference.model_construct(tally=tally(0.9), known_accuracy=OWN, class_mix=mix)
-    return known_accuracy(batch, reference, None)
+    return known_accuracy(batch, reference, drift(batch, reference), None)
 
 
 def test_a_small_fall_without_drift_lowers_only_the_low_end():

@@ -46,12 +46,11 @@ def confidence_scale(reference: Reference, measured: Interval | None) -> float:
     return measured.value / max(reference.known_accuracy.value, 1e-6) if measured else 1.0
 
 
-def unseen_lift(tally: Tally, reference: Reference) -> float:
+def unseen_lift(tally: Tally, reference: Reference, change: Drift) -> float:
     """A model is surer of the items that it was adapted on than of new ones, and hardly more right.
 
     So this factor makes up for a small fall in confidence, and less so the more there is drift.
     """
-    change = drift(tally, reference)
     drifted = max(
         change.content_change / _CONTENT_LIMITS[-1], change.class_mix_change / _CLASS_MIX_LIMITS[-1]
     )
@@ -59,12 +58,14 @@ def unseen_lift(tally: Tally, reference: Reference) -> float:
     return 1 + max(0.0, 1 - drifted) * min(_MOST_LIFT, max(0.0, fall))
 
 
-def known_accuracy(tally: Tally, reference: Reference, measured: Interval | None) -> Interval:
+def known_accuracy(
+    tally: Tally, reference: Reference, change: Drift, measured: Interval | None
+) -> Interval:
     """Of the items that have a class. Nothing vouches for the model on new content."""
     value = min(1.0, _known_confidence(tally) * confidence_scale(reference, measured))
-    then, new = measured or reference.known_accuracy, drift(tally, reference).content_change
+    then, new = measured or reference.known_accuracy, change.content_change
     low = (1 - new) * value * then.low / max(then.value, 1e-6)
-    value *= unseen_lift(tally, reference)
+    value *= unseen_lift(tally, reference, change)
     return _clipped(value, low, value + then.high - then.value)
 
 

@@ -52,10 +52,11 @@ def summarise(
     )
     if reference and tally.count:
         summary.unknown_share = unknown_share(tally)
-        of_known = known_accuracy(tally, reference, measured)
-        scale = confidence_scale(reference, measured) * unseen_lift(tally, reference)
+        change = drift(tally, reference)
+        of_known = known_accuracy(tally, reference, change, measured)
+        scale = confidence_scale(reference, measured) * unseen_lift(tally, reference, change)
         summary.estimated_accuracy = accuracy(tally, of_known, scale=scale)
-        summary.drift = drift(tally, reference) if tally.count >= _MIN_DRIFT_ITEMS else None
+        summary.drift = change if tally.count >= _MIN_DRIFT_ITEMS else None
     return summary
 
 

@@ -46,9 +46,9 @@ def predict(order: PredictOrder, emit: Emit) -> None:
             taught=reference.taught,
             is_measured=order.measured is not None,
         )
-        accuracy = known_accuracy(answers.tally, reference, order.measured)
+        accuracy = known_accuracy(answers.tally, reference, change, order.measured)
         scale = confidence_scale(reference, order.measured)
-        lift = unseen_lift(answers.tally, reference)
+        lift = unseen_lift(answers.tally, reference, change)
         duplicates = Duplicates(within_target=target.repeated)
         report = assess(answers, model.pooled, accuracy, origin, duplicates, scale, lift)
         report.drift, report.measured = change, table.measure_against(order.dataset)
