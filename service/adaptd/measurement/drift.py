@@ -1,6 +1,6 @@
 """What a tally of predictions says about their accuracy, and about drift from the model's target.
 
-A change counts only as far as it is beyond chance, so a small batch rarely raises an alarm.
+A change counts only where chance does not explain it, so a small batch rarely raises an alarm.
 """
 
 import math
@@ -13,7 +13,8 @@ from adaptd.schemas.measured import Z_SCORE, Interval
 from adaptd.schemas.reference import Reference, Tally
 from adaptd.schemas.report import Drift, Level
 
-_STANDARD_ERRORS = 1.0
+# Standard errors that a rise in strange items must pass. Traffic is looked at again and again.
+BATCH_EVIDENCE, TRAFFIC_EVIDENCE = 2.0, 3.0
 # Where `small`, `moderate` and `large` begin.
 _CONTENT_LIMITS = (0.02, 0.05, 0.3)
 _CLASS_MIX_LIMITS = (0.05, 0.15, 0.4)
@@ -22,11 +23,11 @@ _UNKNOWN_FLOOR, _UNKNOWN_PART = 0.02, 0.3
 _MOST_LIFT = 0.1
 
 
-def drift(tally: Tally, reference: Reference) -> Drift:
+def drift(tally: Tally, reference: Reference, evidence: float = BATCH_EVIDENCE) -> Drift:
     before = reference.tally
     content = max(
-        _excess(tally.atypical, tally.count, before.atypical, before.count),
-        _excess(tally.unknown, tally.count, before.unknown, before.count),
+        _excess(tally.atypical, tally.count, before.atypical, before.count, evidence),
+        _excess(tally.unknown, tally.count, before.unknown, before.count, evidence),
     )
     mix = _class_mix_change(tally, reference)
     by_content, by_mix = bisect(_CONTENT_LIMITS, content), bisect(_CLASS_MIX_LIMITS, mix)
@@ -97,14 +98,18 @@ def _known_confidence(tally: Tally) -> float:
     return tally.confidence / max(tally.count - tally.unknown_probability, 1e-6)
 
 
-def _excess(hits: int, count: int, hits_before: int, count_before: int) -> float:
-    """The share of new items that would explain a rise from one rate to another."""
+def _excess(hits: int, count: int, hits_before: int, count_before: int, evidence: float) -> float:
+    """The share of new items that would explain a rise in a rate; 0 if chance could.
+
+    Only about half of a new class looks strange, so nothing is taken off a rise that is clear.
+    """
     before, pooled = (
         hits_before / count_before,
         (hits + hits_before + 1) / (count + count_before + 2),
     )
     error = (pooled * (1 - pooled) * (1 / count + 1 / count_before)) ** 0.5
-    return max(0.0, hits / count - before - _STANDARD_ERRORS * error) / max(1 - before, 1e-6)
+    rise = hits / count - before
+    return rise / (1 - before) if rise > evidence * error else 0.0
 
 
 def _class_mix_change(tally: Tally, reference: Reference) -> float:
@@ -117,7 +122,7 @@ def _class_mix_change(tally: Tally, reference: Reference) -> float:
     variances = before * (1 - before) * (1 / count + 1 / count_before)
     # The mean and the variance of |x| for a normal x.
     mean, variance = np.sqrt(2 / np.pi * variances).sum(), (1 - 2 / np.pi) * variances.sum()
-    return max(0.0, float(np.abs(now - before).sum() - mean - _STANDARD_ERRORS * variance**0.5) / 2)
+    return max(0.0, float(np.abs(now - before).sum() - mean - variance**0.5) / 2)
 
 
 def _sampling(share: float, count: float) -> float:

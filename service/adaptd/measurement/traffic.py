@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from itertools import groupby
 
 from adaptd.measurement.drift import (
+    TRAFFIC_EVIDENCE,
     accuracy,
     confidence_scale,
     drift,
@@ -52,7 +53,7 @@ def summarise(
     )
     if reference and tally.count:
         summary.unknown_share = unknown_share(tally)
-        change = drift(tally, reference)
+        change = drift(tally, reference, TRAFFIC_EVIDENCE)
         of_known = known_accuracy(tally, reference, change, measured)
         scale = confidence_scale(reference, measured) * unseen_lift(tally, reference, change)
         summary.estimated_accuracy = accuracy(tally, of_known, scale=scale)

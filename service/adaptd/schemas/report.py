@@ -83,7 +83,7 @@ class Drift(BaseModel):
         description="Share of the items that would have to change class, beyond chance."
     )
     content_change: float = Field(
-        description="Share of the items that are unlike the target's, beyond chance."
+        description="Share of the items that are unlike the target's; 0 if chance could explain it."
     )
 
 

@@ -10,7 +10,9 @@ from adaptd_worker.assessment.unknown import CLUSTERED_ROWS, UnknownConfig
 from adaptd_worker.features.pooled import sample_rows
 from adaptd_worker.linear.kmeans import summarize
 
-_FOLDS = 5
+# With few folds, the clusters of a small target lack so many items that the limits are too lax.
+_FEWEST_FOLDS, _MOST_FOLDS = 4, 16
+_ROWS_IN_ALL_FOLDS = 8192
 _ATYPICAL_SHARE = 0.1
 _PRIOR_ITEMS = 5  # a class's usual likeness starts from that of all classes
 
@@ -24,8 +26,9 @@ def remember_target(model: Calibrated, config: UnknownConfig) -> Tally:
     novelty, rows = model.decision.novelty, sample_rows(len(model.pooled), CLUSTERED_ROWS)
     assert novelty is not None
     points = F.normalize(model.pooled[rows, : novelty.shape.width] - novelty.target_center, dim=1)
-    likeness, folds = torch.zeros(len(rows)), torch.arange(len(rows)) % _FOLDS
-    for fold in range(_FOLDS if len(rows) >= _FOLDS else 0):
+    count = min(_MOST_FOLDS, len(rows), max(_FEWEST_FOLDS, _ROWS_IN_ALL_FOLDS // len(rows)))
+    likeness, folds = torch.zeros(len(rows)), torch.arange(len(rows)) % count
+    for fold in range(count if count >= _FEWEST_FOLDS else 0):
         others = summarize(points[folds != fold], config.items_a_cluster, config.target_clusters)
         likeness[folds == fold] = (points[folds == fold] @ others.T).amax(1)
     decided = model.decided.take(rows)
