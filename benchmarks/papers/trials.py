@@ -100,6 +100,7 @@ def request_for(pair: Pair, method: str, **fields: Any) -> JobRequest:
 def matched_source_only(request: JobRequest) -> JobRequest:
     """The same backbone, depth, head, optimiser and number of steps, with no use of the target."""
     params = {name: request.params[name] for name in METHODS["source_only"].options.model_fields}
+    assert params["steps_per_epoch"], "or an epoch would be a pass over another dataset"
     params["epochs"] += request.params.get("source_epochs", 0)
     return request.model_copy(
         update={"method": "source_only", "recipe": "default", "params": params}

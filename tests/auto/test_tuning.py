@@ -5,9 +5,10 @@ from adaptd.catalog.backbones import Family
 from adaptd.models.batch import Batch
 from adaptd.models.classifier import Classifier
 from adaptd_worker.auto.config import AutoConfig
-from adaptd_worker.auto.tuning import default_blocks, sample_tokens
+from adaptd_worker.auto.tuning import default_blocks
 from adaptd_worker.jobs.data import JobData
 from adaptd_worker.progress.events import LossPoint, Progress
+from adaptd_worker.training.domain import sample_tokens
 from tests.harness.jobs import MINILM, contents, run_job, small_datasets, store_rows, topical
 
 

@@ -60,7 +60,8 @@ class InMemory:
     """Stands where `Encoded` does, for items that are already at the cut."""
 
     def __init__(self, items, depth, hardware):
-        self.items, self.depth, self.encoder = items, depth, SimpleNamespace(hardware=hardware)
+        self.items, self.depth = items, depth
+        self.encoder = SimpleNamespace(hardware=hardware, preprocessing=PIXELS)
 
     def get(self, rows):
         return list(self.items[rows])

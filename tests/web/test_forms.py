@@ -127,3 +127,10 @@ def test_an_import_is_refused_in_plain_words_and_takes_over_no_page(visitor, tex
     held[0].fulfill(status=201, json={"id": text_job["model_id"], "name": "imported"})
     visitor.sees("imported is uploaded")
     assert visitor.page.url.endswith("#/datasets")
+
+
+def test_a_dataset_just_uploaded_can_be_the_second_source(visitor):
+    visitor.open()
+    visitor.open_options()
+    visitor.choose_file("Source", ("more examples.csv", samples.SOURCE_TEXT[1]))
+    expect(visitor.field("Second source")).to_contain_text("more examples.csv")

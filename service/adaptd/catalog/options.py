@@ -54,6 +54,13 @@ class TrainingOptions(InputOptions):
     augment: bool = Field(
         False, description='Random crops and flips; needs images and `trainable_blocks: "all"`'
     )
+    tokens_per_text: int | None = Field(
+        None,
+        ge=4,
+        le=8192,
+        description="Random tokens of each text that a step reads, when the last blocks train; "
+        "null is all",
+    )
 
     @property
     def needs_augmented_view(self) -> list[str]:

@@ -4,7 +4,6 @@ from typing import Any
 
 import torch.nn.functional as F
 
-from adaptd.models.batch import Batch
 from adaptd_worker.training.stage import Losses, Stage, Task
 
 
@@ -18,13 +17,9 @@ class SourceOnly(Stage[Any]):
     def items_in_a_pass(self) -> int:
         return len(self.task.source)
 
-    def view(self, batch: Batch) -> Batch:
-        """What the network is shown of a batch."""
-        return batch
-
     def losses(self, step: int) -> Losses:
         task, rows = self.task, self.source_rows(step)
-        logits = task.network(self.view(task.source.batch(rows))).logits
+        logits = task.network(task.source.batch(rows)).logits
         loss = F.cross_entropy(logits, task.labels[rows], label_smoothing=self._smoothing)
         return {"source": loss}
 

@@ -17,13 +17,35 @@ from adaptd_worker.training.prefetch import Prefetcher
 _ITEMS_AT_ONCE = 32
 
 
+def sample_tokens(batch: Batch, count: int) -> Batch:
+    """Each text's first token and a random choice of the rest, at most `count` in all.
+
+    Past the frozen blocks a token knows its place and its context, so a sample of them says
+    nearly what the text does, for a fraction of the arithmetic.
+    """
+    values, mask = batch
+    priority = torch.rand(values.shape[:2], device=values.device)
+    priority[:, 0] = 1
+    if mask is not None:
+        priority.masked_fill_(~mask, -1)
+    kept = priority.topk(min(count, values.shape[1])).indices
+    values = values.take_along_dim(kept[..., None], 1)
+    return Batch(values, None if mask is None else mask.gather(1, kept))
+
+
 class Domain:
     """`frozen` are the pooled features before training; `uncropped` is there when augmenting."""
 
-    def __init__(self, frozen: Tensor, at_cut: Encoded, uncropped: Encoded | None = None) -> None:
+    def __init__(
+        self,
+        frozen: Tensor,
+        at_cut: Encoded,
+        uncropped: Encoded | None = None,
+        tokens_per_text: int | None = None,
+    ) -> None:
         self._device = at_cut.encoder.hardware.device
         self._frozen = frozen.to(self._device) if at_cut.depth == 0 else None
-        self._at_cut = at_cut
+        self._at_cut, self._tokens_per_text = at_cut, tokens_per_text
         self._plain = Prefetcher(at_cut)
         self._uncropped = None if uncropped is None else Prefetcher(uncropped)
 
@@ -40,7 +62,8 @@ class Domain:
         if self._frozen is not None:
             return Batch(self._frozen[send(rows, self._device)])
         if self._uncropped is None:
-            return self._plain.get(rows)
+            batch = self._plain.get(rows)
+            return sample_tokens(batch, self._tokens_per_text) if self._tokens_per_text else batch
         preprocessing = self._at_cut.encoder.preprocessing
         assert isinstance(preprocessing, ImagePreprocessing)
         return Batch(view(self._uncropped.get(rows).values, preprocessing.size))

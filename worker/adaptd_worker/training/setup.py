@@ -32,12 +32,18 @@ def make_task(
     tail: Segment, head: Head, domains: Domains, options: TrainingOptions, seed: int
 ) -> Task[Any]:
     features, hardware = domains.features, domains.encoder.hardware
+    tokens = options.tokens_per_text if _holds_text_tokens(domains.source) else None
     source, target = (
-        Domain(pooled, at_cut, _uncropped(at_cut) if options.augment else None)
+        Domain(pooled, at_cut, _uncropped(at_cut) if options.augment else None, tokens)
         for pooled, at_cut in ((features.source, domains.source), (features.target, domains.target))
     )
     labels = features.labels.to(hardware.device)
     return Task(Network(tail, head, hardware), source, labels, target, options, seed)
+
+
+def _holds_text_tokens(encoded: Encoded) -> bool:
+    """Whether each item is a text's tokens, as they leave some frozen blocks."""
+    return encoded.depth not in (0, "all") and encoded.encoder.preprocessing.modality == "text"
 
 
 def _uncropped(encoded: Encoded) -> Encoded:

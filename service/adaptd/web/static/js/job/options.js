@@ -15,7 +15,7 @@ const RECIPES = [
   ["paper", "As in the paper (needs a GPU)"],
 ];
 
-const ONLY_FOR = { image_size: "image", max_tokens: "text" };
+const ONLY_FOR = { image_size: "image", max_tokens: "text", tokens_per_text: "text" };
 
 const HUB_PAGE =
   /^(?:https?:\/\/)?(?:www\.)?(?:huggingface|hf)\.co\/([^?#]+?)(?:\/(?:tree|blob|resolve)\/.*)?\/?(?:[?#].*)?$/i;
@@ -24,8 +24,8 @@ const HUB_PAGE =
 const backboneId = (text) => text.trim().replace(HUB_PAGE, "$1");
 
 /**
- * Returns `{ element, setModality, secondSource, read }`, where `read` gives the fields of a job
- * request. Each control has the name of its field in that request.
+ * Returns `{ element, setModality, offerSource, secondSource, read }`, where `read` gives the fields
+ * of a job request. Each control has the name of its field in that request.
  */
 export function jobOptions({ methods, backbones, labelledDatasets, onChange }) {
   const typed = recallOptions();
@@ -166,6 +166,15 @@ export function jobOptions({ methods, backbones, labelledDatasets, onChange }) {
       button({ type: "button", onclick: reset }, "Reset the options"),
     ),
   );
-  const secondSource = () => labelledDatasets.find(({ id }) => id === second.value);
-  return { element, setModality, secondSource, read };
+  const sources = [...labelledDatasets];
+  const secondSource = () => sources.find(({ id }) => id === second.value);
+
+  function offerSource(dataset) {
+    if (sources.some(({ id }) => id === dataset.id)) return;
+    sources.push(dataset);
+    const [[value, text]] = datasetChoices([dataset]);
+    second.append(option({ value }, text));
+  }
+
+  return { element, setModality, offerSource, secondSource, read };
 }

@@ -66,6 +66,7 @@ export async function newJobPage({ signal }) {
 
   function choose(role, dataset) {
     chosen[role] = dataset;
+    if (dataset && ROLES.source.accepts(dataset)) options.offerSource(dataset);
     options.setModality((chosen.source ?? chosen.target)?.modality ?? null);
     showReadiness();
   }
