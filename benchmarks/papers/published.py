@@ -12,8 +12,7 @@ from typing import Any
 from adaptd.catalog.backbones import BERT_BASE, RESNET_50
 from adaptd.catalog.methods import METHODS
 from adaptd.catalog.request import JobRequest
-from benchmarks.papers.gains import stage_by_stage
-from benchmarks.papers.trials import Bench, Pair, matched_source_only, request_for
+from benchmarks.papers.trials import Bench, Pair, matched_source_only, request_for, stage_by_stage
 from benchmarks.results import print_table
 
 Params = dict[str, Any]

@@ -18,6 +18,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from adaptd.catalog.backbones import DEFAULT_ENGLISH
 from adaptd.catalog.methods import METHODS
 from adaptd.catalog.options import InputOptions, TrainingOptions
 from adaptd.catalog.request import JobRequest, resolve_request
@@ -88,13 +89,23 @@ def whole_job(trial: Trial) -> Figures:
     return {"accuracy": trial.accuracy()}
 
 
+def stage_by_stage(trial: Trial) -> Figures:
+    """Also scores what a method's stage on the source alone leaves."""
+    scores: list[float] = []
+    trial.train(lambda: scores.append(trial.accuracy()))
+    return {"accuracy": scores[-1]} | ({"first_stage": scores[0]} if len(scores) > 1 else {})
+
+
 def _untrained(trial: Trial) -> Figures:
     return {"accuracy": trial.score(trial.control_logits)}
 
 
 def request_for(pair: Pair, method: str, **fields: Any) -> JobRequest:
     request = JobRequest(source="source", target="target", method=method, **fields)
-    return resolve_request(request, "text" if isinstance(pair.source[0].content, str) else "image")
+    if isinstance(pair.source[0].content, bytes):
+        return resolve_request(request, "image")
+    request = resolve_request(request, "text")
+    return request.model_copy(update={"backbone": request.backbone or DEFAULT_ENGLISH})
 
 
 def matched_source_only(request: JobRequest) -> JobRequest:

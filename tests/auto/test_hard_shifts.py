@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 import torch
 
@@ -100,3 +102,22 @@ def test_two_classes_do_not_snap_to_a_cleaner_split_of_the_target():
     ) - 0.1
     assert selection.fitted.name == "source_only"
     assert "may be about something else" in selection.findings[0]
+
+
+def test_self_training_parts_classes_that_the_blend_alone_would_merge(monkeypatch):
+    world = World(2, classes=4, apart=7, drift=0)
+    aside = 8 * torch.nn.functional.normalize(world.noise(2))
+    world.moved[2:] = world.means[2:].lerp(world.means[:2], 0.5) + aside
+    features, truth = world.task([60] * 4, [60] * 4)
+    baseline = replace(baseline_of(features), is_hard=True)
+    selection = fit_auto(baseline, None)
+    assert accuracy(selection.fitted, features.target, truth) > 0.9
+    assert "self_training" in [candidate.method for candidate in selection.candidates]
+    monkeypatch.setattr("adaptd_worker.auto.selection.self_trained", lambda _: None)
+    assert accuracy(fit_auto(baseline, None).fitted, features.target, truth) < 0.8
+
+
+def test_self_training_brings_back_no_class_that_the_target_lacks():
+    features, truth = World(0, apart=4, drift=1.5).task([60] * 6, [150, 150])
+    fitted = fit_auto(replace(baseline_of(features), is_hard=True), None).fitted
+    assert accuracy(fitted, features.target, truth) > 0.97

@@ -1,4 +1,6 @@
-"""On a seeded shift each method beats source-only, and owes that to its adaptation terms."""
+"""With its defaults each method beats source-only on seeded shifts, thanks to its own terms."""
+
+from functools import cache
 
 import pytest
 
@@ -6,29 +8,45 @@ from adaptd.catalog.methods import METHODS
 from tests.methods import synthetic
 
 GAIN = 0.05
-# A hundred small steps need a higher rate than the defaults', and a quicker adversary.
-QUICK = {"steps_per_epoch": 25, "batch_size": 32, "neck_width": 64, "learning_rate": 3e-3}
-ADVERSARIAL = {"epochs": 6, "learning_rate": 1e-3, "ramp_steps": 10, "discriminator_width": 64}
-OWN = {
-    "dann": ADVERSARIAL,
-    "cdan": ADVERSARIAL,
-    "moka_ada": {"adaptation_rate": 1, "discriminator_clamp": 0.1, "discriminator_width": 64},
-}
+SEEDS = [0, 1, pytest.param(2, marks=pytest.mark.exhaustive)]
+# Moka-ADA's default adversary is weak on purpose: a stronger one did harm on reviews.
+ADAPTING = [name for name in synthetic.TRAINED if name not in ("source_only", "moka_ada")]
+STRONG_ADVERSARY = {"adaptation_rate": 1, "discriminator_clamp": 0.1, "learning_rate": 3e-3}
 
 
-@pytest.mark.parametrize("method", [name for name in synthetic.TRAINED if name != "source_only"])
-def test_beats_source_only_unless_its_terms_are_zeroed(method):
+def shift_for(method):
     # AFN gives each domain its own batch statistics, which alone would undo the first shift.
     is_afn = method in ("safn", "hafn")
-    shift = synthetic.scattered_clusters() if is_afn else synthetic.shifted_clusters()
-    params = METHODS[method].options(**{"epochs": 4} | QUICK | OWN.get(method, {})).model_dump()
+    return synthetic.scattered_clusters if is_afn else synthetic.shifted_clusters
 
-    def accuracy(name, params):
-        task = synthetic.make(name, shift, params, blocks=METHODS[method].min_blocks)
-        return synthetic.accuracy(synthetic.train(name, task), shift)
 
-    shared = {name: params[name] for name in METHODS["source_only"].options.model_fields}
-    shared["epochs"] += params.get("source_epochs", 0)
-    zeroed = params | {name: 0 for name in params if name.endswith("_weight")}
-    best_without = max(accuracy("source_only", shared), accuracy(method, zeroed))
-    assert accuracy(method, params) > best_without + GAIN
+@cache
+def accuracy(method, make_shift, seed, **params):
+    shift = make_shift(seed)
+    return synthetic.accuracy(synthetic.train(method, synthetic.make(method, shift, params)), shift)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("method", ADAPTING)
+def test_the_defaults_beat_source_only(method, seed):
+    shift = shift_for(method)
+    assert accuracy(method, shift, seed) > accuracy("source_only", shift, seed) + GAIN
+
+
+@pytest.mark.parametrize("method", ADAPTING)
+def test_the_gain_goes_with_the_adaptation_terms(method):
+    zeroed = {name: 0 for name in METHODS[method].options.model_fields if name.endswith("_weight")}
+    shift = shift_for(method)
+    assert accuracy(method, shift, 0) > accuracy(method, shift, 0, **zeroed) + GAIN
+
+
+def test_moka_ada_does_no_harm_by_default_and_gains_with_a_strong_adversary():
+    shift = synthetic.shifted_clusters
+    plain = accuracy("source_only", shift, 0)
+    assert accuracy("moka_ada", shift, 0) >= plain
+    assert accuracy("moka_ada", shift, 0, **STRONG_ADVERSARY) > plain + GAIN
+
+
+def test_self_training_from_a_random_head_learns_the_source_before_it_trusts_itself():
+    params = {"neck": "bottleneck", "learning_rate": 3e-3}
+    assert accuracy("self_training", synthetic.scattered_clusters, 1, **params) > 0.9

@@ -29,8 +29,10 @@ class Method:
     paper_recipes: dict[Modality, PaperRecipe] = field(default_factory=dict)
 
 
-_DEEP = {"epochs": 4, "steps_per_epoch": 40, "batch_size": 16}
-_DEEP_IN_TWO_STAGES = _DEEP | {"source_epochs": 2}
+# Half the items of a frozen job at a higher rate, which AFN has already. With fewer items the head
+# ends less adapted than on a frozen backbone. Tuned on amazon→webcam with DeiT-S.
+_DEEP_AFN = {"batch_size": 32, "tokens_per_text": 64}
+_DEEP = _DEEP_AFN | {"learning_rate": 5e-4, "backbone_rate": 0.2}
 _AFN_PAPER = "Xu, Li, Yang and Lin: Larger Norm More Transferable (ICCV 2019)"
 
 METHODS = {
@@ -74,7 +76,7 @@ METHODS = {
             "Lengthens the features of both domains a little at every step.",
             method_options.SafnOptions,
             paper=_AFN_PAPER,
-            deep_params=_DEEP,
+            deep_params=_DEEP_AFN,
             paper_recipes=recipes.SAFN,
         ),
         Method(
@@ -83,7 +85,7 @@ METHODS = {
             "Pulls the mean feature norm of both domains to one radius.",
             method_options.HafnOptions,
             paper=_AFN_PAPER,
-            deep_params=_DEEP_IN_TWO_STAGES,
+            deep_params=_DEEP_AFN,
             paper_recipes=recipes.HAFN,
         ),
         Method(
@@ -93,7 +95,7 @@ METHODS = {
             "source encoder knew.",
             method_options.MokaAdaOptions,
             paper="Zhang, Li and Wu: Moka-ADA (The Journal of Supercomputing 79, 2023)",
-            deep_params=_DEEP_IN_TWO_STAGES,
+            deep_params=_DEEP,
             paper_recipes=recipes.MOKA_ADA,
         ),
         Method(
@@ -146,7 +148,7 @@ METHODS = {
             "Freezes the source classifier and fits the features to it on the target alone.",
             method_options.ShotOptions,
             paper="Liang, Hu and Feng: Do We Really Need to Access the Source Data? (ICML 2020)",
-            deep_params=_DEEP_IN_TWO_STAGES,
+            deep_params=_DEEP,
         ),
     )
 }

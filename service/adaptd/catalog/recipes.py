@@ -57,10 +57,11 @@ CST: Recipes = {
             "max_tokens": 128,
             "neck_width": 1024,
             "cycle_weight": 1.0,
-            "entropy_form": "paper",
-            "entropy_weight": 1.0,
-            "alpha": None,
-            "temperature": 1.0,
+            # The paper's form gives every item one class.
+            "entropy_form": "code",
+            "entropy_weight": 0.975,
+            "alpha": 1.9,
+            "temperature": 2.5,
         },
     ),
 }

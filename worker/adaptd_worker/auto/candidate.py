@@ -26,10 +26,14 @@ class Adapted:
         )
 
 
-def adapt_with(blender: Blender, baseline: Baseline, *, moved: bool = False) -> Adapted:
+def adapt_with(
+    blender: Blender, baseline: Baseline, start: Fitted | None, *, moved: bool = False
+) -> Adapted:
     """A mean is `moved` only for a model that is lost, which has nothing to lose by learning."""
     features, plain, names = blender.features, blender.control.model, blender.names
     blend = blender.self_train(is_lost=moved)
+    restarted = start and blender.restarted(start.target_logits[blender.rows], blend)
+    blend = restarted or blend
     weakness = None if moved else blender.weakness or blender.snapping(blend)
     model = (plain if weakness else blend.model) + names
     findings = [weakness] if weakness else []
@@ -37,6 +41,8 @@ def adapt_with(blender: Blender, baseline: Baseline, *, moved: bool = False) -> 
         findings.append(
             "Target items that look alike mostly share a label, so the model learned from them."
         )
+    if restarted and not weakness:
+        findings.append("Those labels began as self-training's, which keeps close classes apart.")
     if blender.has_names:
         findings.append("The class names predict the source well, and were used as evidence.")
 
@@ -53,6 +59,8 @@ def adapt_with(blender: Blender, baseline: Baseline, *, moved: bool = False) -> 
         for name, each, weight in shares
         if each is not None
     }
+    if start:
+        alternatives[start.name] = Alternative(start.target_labels, 0)
     judges = convene(baseline, blender.opinions(None if weakness else blend), moved=moved)
     selection = Selection(Fitted.linear(chosen, model, features), judges, alternatives, findings)
     return Adapted(selection, model, bool(weakness))

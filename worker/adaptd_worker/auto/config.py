@@ -43,7 +43,8 @@ class AutoConfig(BaselineConfig):
         prior_weight=0.5,
     )
     # Tuned on the easy grid, but `fewest_target_items` and `nearly_all`: by hand, `spreading`: on
-    # the spoken digits, and the two for snapping: on the solar cells.
+    # the spoken digits, the two for snapping: on the solar cells, and `restart_tolerance`: on the
+    # aerial photos, news and office31.
     names: NamesConfig = NamesConfig(least_standard_errors=3.0, shift_bonus=1.5)
     blend: BlendConfig = BlendConfig(
         clusters=ClusterConfig(source_mean_items=5.0, shrinkage=2.5),
@@ -57,6 +58,7 @@ class AutoConfig(BaselineConfig):
         spreading=(3, 0.8),
         snapping_skill=0.75,
         snapping_agreement=0.15,
+        restart_tolerance=0.015,
     )
     # Tuned on the easy grid, but `unchecked_retention`: by hand.
     estimate: EstimateConfig = EstimateConfig(

@@ -9,6 +9,7 @@ from adaptd_worker.assessment.baseline import Baseline
 from adaptd_worker.assessment.second_opinion import SecondOpinion
 from adaptd_worker.assessment.selection import Alternative, Selection
 from adaptd_worker.auto.candidate import Adapted, adapt_with
+from adaptd_worker.auto.self_trained import self_trained
 from adaptd_worker.auto.views import View, joined
 from adaptd_worker.features.pooled import Features
 from adaptd_worker.linear.control import fit_control
@@ -26,15 +27,16 @@ _MOVED = (
 
 
 def fit_auto(baseline: Baseline, tune: Tune | None) -> Selection:
-    frozen, second = adapt_with(baseline.blender, baseline), baseline.second
+    start = self_trained(baseline)
+    frozen, second = adapt_with(baseline.blender, baseline, start), baseline.second
     try:
         with explaining_out_of_memory():
             if second and second.are_both_lost and not baseline.blender.is_too_small:
                 return _with_moved_mean(frozen, baseline, second)
             if tune:
-                return _with_tuned_blocks(frozen, baseline, tune)
+                return _with_tuned_blocks(frozen, baseline, tune, start)
             if second and second.view.companion and not baseline.blender.is_too_small:
-                return _with_second_backbone(frozen, baseline, second)
+                return _with_second_backbone(frozen, baseline, second, start)
     except TrainingFailed as failure:
         cause = "ran out of memory" if failure.code == "out_of_memory" else "diverged"
         return _noting(frozen.selection, f"A costlier candidate {cause}, and was dropped.")
@@ -48,15 +50,17 @@ def _with_moved_mean(frozen: Adapted, baseline: Baseline, second: SecondOpinion)
         view, companion = both.view, companion.model_copy(update={"scale": both.scale})
     else:
         view = View.of(blender).moved(blender.rows)
-    moved = adapt_with(view.blender_like(blender), baseline, moved=True)
+    moved = adapt_with(view.blender_like(blender), baseline, None, moved=True)
     fitted = replace(moved.selection.fitted, name="moved_mean", companion=companion)
     return moved.in_place_of(frozen.selection, fitted, _MOVED)
 
 
-def _with_second_backbone(frozen: Adapted, baseline: Baseline, second: SecondOpinion) -> Selection:
+def _with_second_backbone(
+    frozen: Adapted, baseline: Baseline, second: SecondOpinion, start: Fitted | None
+) -> Selection:
     assert second.view.companion
     both = joined(baseline.blender, second, moved=False)
-    adapted = adapt_with(both.view.blender_like(baseline.blender), baseline)
+    adapted = adapt_with(both.view.blender_like(baseline.blender), baseline, start)
     companion = second.view.companion.model_copy(update={"scale": both.scale})
     # Clusters can snap to what is no class, so the first backbone's own model keeps a say.
     share = min(_FIRST_SHARE, 2 * (1 - both.second_weight))
@@ -70,7 +74,9 @@ def _with_second_backbone(frozen: Adapted, baseline: Baseline, second: SecondOpi
     return adapted.in_place_of(frozen.selection, fitted, finding)
 
 
-def _with_tuned_blocks(frozen: Adapted, baseline: Baseline, tune: Tune) -> Selection:
+def _with_tuned_blocks(
+    frozen: Adapted, baseline: Baseline, tune: Tune, start: Fitted | None
+) -> Selection:
     """Keeps the model on the features of trained blocks, unless it looks harmful."""
     before, config = frozen.selection, baseline.config
     if frozen.weak_evidence:
@@ -79,7 +85,7 @@ def _with_tuned_blocks(frozen: Adapted, baseline: Baseline, tune: Tune) -> Selec
     # The blocks have seen every source item, so a fit to those would be too sure of itself.
     control = fit_control(features, config.control).as_sure_as(baseline.control)
     view = View(features, control, name_model(features, control.model.center, config.names))
-    tuned = adapt_with(view.blender_like(baseline.blender), baseline)
+    tuned = adapt_with(view.blender_like(baseline.blender), baseline, start)
     fitted = replace(tuned.selection.fitted, name="tuned_blocks", tail=tail)
     # A better model cannot change many more labels than were wrong.
     mistakes = 1 - before.judges.accuracy(before.fitted.target_labels).low

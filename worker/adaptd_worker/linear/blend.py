@@ -27,6 +27,7 @@ class BlendConfig:
     # more neighbour agreement than the source's true labels have.
     snapping_skill: float
     snapping_agreement: float
+    restart_tolerance: float  # the neighbour agreement that a second start may lose
 
 
 @dataclass(frozen=True)
@@ -103,9 +104,12 @@ class Blender:
             "may be about something else, and the model did not learn from it."
         )
 
-    def self_train(self, *, is_lost: bool = False) -> Blend:
-        """A lost model's labels say little one by one, so each round spreads them first."""
-        logits = self.by_control
+    def self_train(self, start: Tensor | None = None, *, is_lost: bool = False) -> Blend:
+        """From the logits `start`, or the control's.
+
+        A lost model's labels say little one by one, so each round spreads them first.
+        """
+        logits = self.by_control if start is None else start
         for _ in range(self.config.rounds):
             logits = logits + self.by_names
             if is_lost:
@@ -113,6 +117,15 @@ class Blender:
             blend = self.refit(logits)
             logits = blend.logits
         return blend
+
+    def restarted(self, start: Tensor, first: Blend) -> Blend | None:
+        """The blend from other logits, unless neighbours agree clearly less than under `first`."""
+        second = self.self_train(start)
+        before, after = (
+            self.graph.agreement((each.logits + self.by_names).argmax(1))
+            for each in (first, second)
+        )
+        return second if after >= before - self.config.restart_tolerance else None
 
     def refit(self, logits: Tensor) -> Blend:
         """One round, on the pseudo-labels that `logits` give once they are smoothed."""

@@ -21,9 +21,9 @@ from adaptd_worker.methods import (
     source_only,
 )
 from adaptd_worker.progress.span import Span
-from adaptd_worker.training.domain import Domain
 from adaptd_worker.training.fitted import Fitted
 from adaptd_worker.training.loop import diverged, run_stages
+from adaptd_worker.training.setup import make_domain
 from adaptd_worker.training.stage import Stage, Task
 
 STAGES: dict[str, Callable[[Task[Any]], list[Stage[Any]]]] = {
@@ -48,7 +48,7 @@ def fit_method(
     run_stages(STAGES[method](task), checkpoint, span.emit, span.report)
     network, features = task.network, domains.features
     # The task's target lacks the unknown items.
-    sides = task.source, Domain(features.target, domains.target)
+    sides = task.source, make_domain(features.target, domains.target, task.options)
     source, target = (side.as_served(network) for side in sides)
     trained = replace(features, source=source, target=target)
     fitted = Fitted(method, network.head.cpu().eval(), trained, network.tail)

@@ -1,9 +1,11 @@
 """Class-balanced self-training, after Zou, Yu, Kumar and Wang (ECCV 2018).
 
 Before each epoch the model labels the target. The surest share of each predicted class joins the
-source, and that share grows from a half to nine tenths.
+source, and that share grows from a half to nine tenths. A head that starts at random would only
+confirm its own noise, so it spends the first quarter of the epochs on the source alone.
 """
 
+import math
 from typing import Any
 
 import torch
@@ -11,6 +13,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from adaptd.catalog.method_options import SelfTrainingOptions
+from adaptd_worker.methods.source_only import SourceOnly
 from adaptd_worker.training.stage import Losses, Stage, Task
 
 _FIRST_SHARE, _LAST_SHARE = 0.5, 0.9
@@ -50,4 +53,7 @@ class SelfTraining(Stage[SelfTrainingOptions]):
 
 
 def stages(task: Task[Any]) -> list[Stage[Any]]:
-    return [SelfTraining(task)]
+    if task.network.head.shape.neck in ("linear", "adapter"):
+        return [SelfTraining(task)]
+    first = math.ceil(task.options.epochs / 4)
+    return [SourceOnly(task, first), SelfTraining(task, max(1, task.options.epochs - first))]

@@ -34,17 +34,45 @@ def sample_tokens(batch: Batch, count: int) -> Batch:
 
 
 class Domain:
-    """`frozen` are the pooled features before training; `uncropped` is there when augmenting."""
+    """Pooled features, on which only a head trains."""
+
+    def __init__(self, pooled: Tensor, device: torch.device) -> None:
+        self._pooled, self._device = pooled.to(device), device
+
+    def __len__(self) -> int:
+        return len(self._pooled)
+
+    def prefetch(self, rows: Tensor) -> None:
+        """Says which rows `batch` will be asked for after this step."""
+
+    def batch(self, rows: Tensor, view: View = random_crop) -> Batch:
+        """`view` applies only to a job that augments."""
+        return Batch(self._pooled[send(rows, self._device)])
+
+    @torch.no_grad()
+    def evaluate(self, network: Network, rows: Tensor | None = None) -> Output:
+        """The output for `rows`, or every item, unaugmented and without dropout."""
+        rows = torch.arange(len(self)) if rows is None else rows
+        training = network.training
+        network.eval()
+        output = network.head(self._pool(network, rows))
+        network.train(training)
+        return output
+
+    def as_served(self, network: Network) -> Tensor:
+        """Every item's pooled feature, on the CPU, computed just as `/predict` would."""
+        return self._pooled.cpu()
+
+    def _pool(self, network: Network, rows: Tensor) -> Tensor:
+        return self._pooled[rows]
+
+
+class DomainAtCut(Domain):
+    """Items on which blocks train too. `uncropped` is there when augmenting."""
 
     def __init__(
-        self,
-        frozen: Tensor,
-        at_cut: Encoded,
-        uncropped: Encoded | None = None,
-        tokens_per_text: int | None = None,
+        self, at_cut: Encoded, uncropped: Encoded | None = None, tokens_per_text: int | None = None
     ) -> None:
-        self._device = at_cut.encoder.hardware.device
-        self._frozen = frozen.to(self._device) if at_cut.depth == 0 else None
         self._at_cut, self._tokens_per_text = at_cut, tokens_per_text
         self._plain = Prefetcher(at_cut)
         self._uncropped = None if uncropped is None else Prefetcher(uncropped)
@@ -53,14 +81,9 @@ class Domain:
         return len(self._at_cut.items)
 
     def prefetch(self, rows: Tensor) -> None:
-        """Says which rows `batch` will be asked for after this step."""
-        if self._frozen is None:
-            (self._uncropped or self._plain).prefetch(rows)
+        (self._uncropped or self._plain).prefetch(rows)
 
     def batch(self, rows: Tensor, view: View = random_crop) -> Batch:
-        """`view` applies only to a job that augments."""
-        if self._frozen is not None:
-            return Batch(self._frozen[send(rows, self._device)])
         if self._uncropped is None:
             batch = self._plain.get(rows)
             return sample_tokens(batch, self._tokens_per_text) if self._tokens_per_text else batch
@@ -69,26 +92,12 @@ class Domain:
         return Batch(view(self._uncropped.get(rows).values, preprocessing.size))
 
     @torch.no_grad()
-    def evaluate(self, network: Network, rows: Tensor | None = None) -> Output:
-        """The output for `rows`, or every item, unaugmented and without dropout."""
-        rows = torch.arange(len(self)) if rows is None else rows
-        training = network.training
-        network.eval()
-        if self._frozen is not None:
-            pooled = self._frozen[rows]
-        else:
-            pooled = torch.cat([network.pool(batch) for batch in self._in_order(rows)])
-        output = network.head(pooled)
-        network.train(training)
-        return output
-
-    @torch.no_grad()
     def as_served(self, network: Network) -> Tensor:
-        """Every item's pooled feature, on the CPU, computed just as `/predict` would."""
-        if self._frozen is not None:
-            return self._frozen.cpu()
         tail = self._at_cut.encoder.freeze_tail(copy.deepcopy(network.tail))
         return self._at_cut.pooled(lambda _: None, tail)
+
+    def _pool(self, network: Network, rows: Tensor) -> Tensor:
+        return torch.cat([network.pool(batch) for batch in self._in_order(rows)])
 
     def _in_order(self, rows: Tensor) -> Iterator[Batch]:
         chunks = rows.split(_ITEMS_AT_ONCE)

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 import torch
+from torch import Tensor
 
 from adaptd.catalog.options import TrainingOptions
 from adaptd.models.encoder import Encoder
@@ -14,7 +15,7 @@ from adaptd_worker.features.domains import Domains
 from adaptd_worker.features.encoded import Encoded
 from adaptd_worker.linear.model import LinearModel
 from adaptd_worker.training.augmentation import with_margin
-from adaptd_worker.training.domain import Domain
+from adaptd_worker.training.domain import Domain, DomainAtCut
 from adaptd_worker.training.network import Network
 from adaptd_worker.training.stage import Task
 
@@ -32,18 +33,19 @@ def make_task(
     tail: Segment, head: Head, domains: Domains, options: TrainingOptions, seed: int
 ) -> Task[Any]:
     features, hardware = domains.features, domains.encoder.hardware
-    tokens = options.tokens_per_text if _holds_text_tokens(domains.source) else None
-    source, target = (
-        Domain(pooled, at_cut, _uncropped(at_cut) if options.augment else None, tokens)
-        for pooled, at_cut in ((features.source, domains.source), (features.target, domains.target))
-    )
+    source = make_domain(features.source, domains.source, options)
+    target = make_domain(features.target, domains.target, options)
     labels = features.labels.to(hardware.device)
     return Task(Network(tail, head, hardware), source, labels, target, options, seed)
 
 
-def _holds_text_tokens(encoded: Encoded) -> bool:
-    """Whether each item is a text's tokens, as they leave some frozen blocks."""
-    return encoded.depth not in (0, "all") and encoded.encoder.preprocessing.modality == "text"
+def make_domain(pooled: Tensor, at_cut: Encoded, options: TrainingOptions) -> Domain:
+    if at_cut.depth == 0:
+        return Domain(pooled, at_cut.encoder.hardware.device)
+    # Only past some frozen blocks does a token know its context.
+    can_sample = at_cut.depth != "all" and at_cut.encoder.preprocessing.modality == "text"
+    tokens = options.tokens_per_text if can_sample else None
+    return DomainAtCut(at_cut, _uncropped(at_cut) if options.augment else None, tokens)
 
 
 def _uncropped(encoded: Encoded) -> Encoded:

@@ -1,0 +1,42 @@
+"""A second start for the blend: the labels of the method `self_training`.
+
+On a hard shift the control gives one class many of another's items, and the blend takes that for a
+change of mix and merges the two. Self-training keeps the surest items of every class, so it parts
+them. It also keeps classes that are truly absent, which the blend then removes.
+"""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import torch
+
+from adaptd.catalog.method_options import SelfTrainingOptions
+from adaptd.models.hardware import Hardware
+from adaptd.models.parts import Segment
+from adaptd_worker.assessment.baseline import Baseline
+from adaptd_worker.methods.self_training import SelfTraining
+from adaptd_worker.training.domain import Domain
+from adaptd_worker.training.fitted import Fitted
+from adaptd_worker.training.loop import run_stages
+from adaptd_worker.training.network import Network
+from adaptd_worker.training.setup import new_head
+from adaptd_worker.training.stage import Task
+
+_CPU = Hardware(torch.device("cpu"), torch.float32)
+# Half of the method's steps at twice its rate, which does as well.
+_OPTIONS = SelfTrainingOptions(steps_per_epoch=25, learning_rate=4e-4)
+
+
+def self_trained(baseline: Baseline) -> Fitted | None:
+    """None where it is not needed, or not safe: with two classes it follows any split."""
+    blender, features = baseline.blender, baseline.features
+    is_lost = baseline.second is not None and baseline.second.are_both_lost
+    if not baseline.is_hard or is_lost or blender.weakness or len(features.classes) == 2:
+        return None
+    network = Network(Segment(), new_head(_OPTIONS, blender.control.model, seed=0), _CPU)
+    source = Domain(features.source, _CPU.device)
+    target = Domain(features.target[blender.rows], _CPU.device)
+    stage = SelfTraining(Task(network, source, features.labels, target, _OPTIONS, seed=0))
+    with TemporaryDirectory() as folder:
+        run_stages([stage], Path(folder, "checkpoint"), lambda _: None, lambda *_: None)
+    return Fitted(stage.name, network.head.eval(), features)
