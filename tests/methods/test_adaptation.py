@@ -11,7 +11,7 @@ GAIN = 0.05
 SEEDS = [0, 1, pytest.param(2, marks=pytest.mark.exhaustive)]
 # Moka-ADA's default adversary is weak on purpose: a stronger one did harm on reviews.
 ADAPTING = [name for name in synthetic.TRAINED if name not in ("source_only", "moka_ada")]
-STRONG_ADVERSARY = {"adaptation_rate": 1, "discriminator_clamp": 0.1, "learning_rate": 3e-3}
+STRONG_ADVERSARY = {"adaptation_rate": 1, "discriminator_clamp": 0.1}
 
 
 def shift_for(method):

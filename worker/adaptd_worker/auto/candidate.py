@@ -31,9 +31,7 @@ def adapt_with(
 ) -> Adapted:
     """A mean is `moved` only for a model that is lost, which has nothing to lose by learning."""
     features, plain, names = blender.features, blender.control.model, blender.names
-    blend = blender.self_train(is_lost=moved)
-    restarted = start and blender.restarted(start.target_logits[blender.rows], blend)
-    blend = restarted or blend
+    blend = blender.self_train(start and start.target_logits[blender.rows], is_lost=moved)
     weakness = None if moved else blender.weakness or blender.snapping(blend)
     model = (plain if weakness else blend.model) + names
     findings = [weakness] if weakness else []
@@ -41,7 +39,7 @@ def adapt_with(
         findings.append(
             "Target items that look alike mostly share a label, so the model learned from them."
         )
-    if restarted and not weakness:
+    if start and not weakness:
         findings.append("Those labels began as self-training's, which keeps close classes apart.")
     if blender.has_names:
         findings.append("The class names predict the source well, and were used as evidence.")
@@ -59,8 +57,10 @@ def adapt_with(
         for name, each, weight in shares
         if each is not None
     }
-    if start:
-        alternatives[start.name] = Alternative(start.target_labels, 0)
     judges = convene(baseline, blender.opinions(None if weakness else blend), moved=moved)
+    if start:
+        # It may have mended what the two controls lost.
+        judges = replace(judges, may_be_right=True)
+        alternatives[start.name] = Alternative(start.target_labels, 0)
     selection = Selection(Fitted.linear(chosen, model, features), judges, alternatives, findings)
     return Adapted(selection, model, bool(weakness))

@@ -14,6 +14,7 @@ from adaptd.catalog.method_options import SelfTrainingOptions
 from adaptd.models.hardware import Hardware
 from adaptd.models.parts import Segment
 from adaptd_worker.assessment.baseline import Baseline
+from adaptd_worker.linear.blend import Blender
 from adaptd_worker.methods.self_training import SelfTraining
 from adaptd_worker.training.domain import Domain
 from adaptd_worker.training.fitted import Fitted
@@ -28,11 +29,17 @@ _OPTIONS = SelfTrainingOptions(steps_per_epoch=25, learning_rate=4e-4)
 
 
 def self_trained(baseline: Baseline) -> Fitted | None:
-    """None where it is not needed, or not safe: with two classes it follows any split."""
-    blender, features = baseline.blender, baseline.features
+    """None where it is not needed, is not safe, or does not help. Two classes fit any split."""
+    blender, classes = baseline.blender, baseline.features.classes
     is_lost = baseline.second is not None and baseline.second.are_both_lost
-    if not baseline.is_hard or is_lost or blender.weakness or len(features.classes) == 2:
+    if not baseline.is_hard or is_lost or blender.weakness or len(classes) == 2:
         return None
+    fitted = _train(blender)
+    return fitted if blender.gains_from(fitted.target_logits[blender.rows]) else None
+
+
+def _train(blender: Blender) -> Fitted:
+    features = blender.features
     network = Network(Segment(), new_head(_OPTIONS, blender.control.model, seed=0), _CPU)
     source = Domain(features.source, _CPU.device)
     target = Domain(features.target[blender.rows], _CPU.device)

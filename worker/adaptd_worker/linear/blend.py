@@ -118,14 +118,13 @@ class Blender:
             logits = blend.logits
         return blend
 
-    def restarted(self, start: Tensor, first: Blend) -> Blend | None:
-        """The blend from other logits, unless neighbours agree clearly less than under `first`."""
-        second = self.self_train(start)
-        before, after = (
-            self.graph.agreement((each.logits + self.by_names).argmax(1))
-            for each in (first, second)
+    def gains_from(self, start: Tensor) -> bool:
+        """Unless neighbours agree clearly less under the blend from these logits."""
+        usual, restarted = (
+            self.graph.agreement((self.self_train(each).logits + self.by_names).argmax(1))
+            for each in (None, start)
         )
-        return second if after >= before - self.config.restart_tolerance else None
+        return restarted >= usual - self.config.restart_tolerance
 
     def refit(self, logits: Tensor) -> Blend:
         """One round, on the pseudo-labels that `logits` give once they are smoothed."""
