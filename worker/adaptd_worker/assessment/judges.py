@@ -33,7 +33,9 @@ class Judges:
     opinions: list[Tensor]  # each judge's probabilities, [sample, K]
     retention: float  # the share of their accuracy above chance that a second opinion leaves
     config: EstimateConfig
-    may_be_right: bool  # as the judges say, since what was lost may be another backbone's fault
+    # How far the upper end reaches from the estimate to the judges' own. All the way where what was
+    # lost may be another backbone's fault.
+    reach: float
 
     @property
     def trust(self) -> float:
@@ -53,8 +55,7 @@ class Judges:
         untested = self.config.untested_half_width * self.blender.control.untested
         half_width = max(self.config.half_width(value), untested)
         most = float(votes.max()) + self.config.least_half_width
-        if not self.may_be_right:
-            most = value + (1 - self.retention) * (most - value)
+        most = value + self.reach * (most - value)
         return Interval(
             value=value,
             low=max(0.0, min(value - half_width, least)),

@@ -69,5 +69,5 @@ def convene(baseline: Baseline, opinions: list[Tensor], *, moved: bool = False) 
         retention = second.retention(moved=moved, unchecked=config.unchecked_retention)
     else:
         retention = config.unchecked_retention if baseline.is_hard else 1.0
-    may_be_right = second is None or not second.is_runner_up
-    return Judges(baseline.blender, opinions, retention, config, may_be_right)
+    reach = 1 - retention if second and second.is_runner_up else 1.0
+    return Judges(baseline.blender, opinions, retention, config, reach)

@@ -59,8 +59,8 @@ def adapt_with(
     }
     judges = convene(baseline, blender.opinions(None if weakness else blend), moved=moved)
     if start:
-        # It may have mended what the two controls lost.
-        judges = replace(judges, may_be_right=True)
+        # It may have mended some of what the two controls lost.
+        judges = replace(judges, reach=judges.reach**0.5)
         alternatives[start.name] = Alternative(start.target_labels, 0)
     selection = Selection(Fitted.linear(chosen, model, features), judges, alternatives, findings)
     return Adapted(selection, model, bool(weakness))
