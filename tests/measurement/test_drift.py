@@ -48,3 +48,9 @@ def test_a_fifth_of_new_items_is_noticed_though_only_some_of_them_look_strange()
     assert share_alarmed(0.2, BATCH_EVIDENCE) > 0.9
     assert share_alarmed(0, BATCH_EVIDENCE) < 0.05
     assert share_alarmed(0, TRAFFIC_EVIDENCE) < 0.005
+
+
+@pytest.mark.parametrize("batch", [Tally(count=5, atypical=2), Tally(count=20, unknown=1)])
+def test_an_odd_item_or_two_in_a_small_batch_is_no_drift(batch):
+    reference = Reference.model_construct(tally=Tally(count=500, atypical=50))
+    assert drift(batch, reference).level == "none"

@@ -14,7 +14,7 @@ from adaptd.schemas.reference import Reference, Tally
 from adaptd.schemas.report import Drift, Level
 
 # Standard errors that a rise in strange items must pass. Traffic is looked at again and again.
-BATCH_EVIDENCE, TRAFFIC_EVIDENCE = 2.0, 3.0
+BATCH_EVIDENCE, TRAFFIC_EVIDENCE = 1.8, 3.0
 # Where `small`, `moderate` and `large` begin.
 _CONTENT_LIMITS = (0.02, 0.05, 0.3)
 _CLASS_MIX_LIMITS = (0.05, 0.15, 0.4)
@@ -109,7 +109,8 @@ def _excess(hits: int, count: int, hits_before: int, count_before: int, evidence
     )
     error = (pooled * (1 - pooled) * (1 / count + 1 / count_before)) ** 0.5
     rise = hits / count - before
-    return rise / (1 - before) if rise > evidence * error else 0.0
+    half_an_item = (1 / count + 1 / count_before) / 2  # or small counts would pass too easily
+    return rise / (1 - before) if rise - half_an_item > evidence * error else 0.0
 
 
 def _class_mix_change(tally: Tally, reference: Reference) -> float:

@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 import torch
 
 from adaptd.catalog.method_options import SelfTrainingOptions
+from adaptd.errors import TrainingFailed
 from adaptd.models.hardware import Hardware
 from adaptd.models.parts import Segment
 from adaptd_worker.assessment.baseline import Baseline
@@ -19,6 +20,7 @@ from adaptd_worker.methods.self_training import SelfTraining
 from adaptd_worker.training.domain import Domain
 from adaptd_worker.training.fitted import Fitted
 from adaptd_worker.training.loop import run_stages
+from adaptd_worker.training.memory import explaining_out_of_memory
 from adaptd_worker.training.network import Network
 from adaptd_worker.training.setup import new_head
 from adaptd_worker.training.stage import Task
@@ -34,7 +36,11 @@ def self_trained(baseline: Baseline) -> Fitted | None:
     is_lost = baseline.second is not None and baseline.second.are_both_lost
     if not baseline.is_hard or is_lost or blender.weakness or len(classes) == 2:
         return None
-    fitted = _train(blender)
+    try:
+        with explaining_out_of_memory():
+            fitted = _train(blender)
+    except TrainingFailed:
+        return None
     return fitted if blender.gains_from(fitted.target_logits[blender.rows]) else None
 
 

@@ -7,10 +7,11 @@ import torch
 from torch import Tensor
 
 from adaptd.catalog.options import TrainingOptions
+from adaptd.models.backbone import split_at
 from adaptd.models.encoder import Encoder
 from adaptd.models.head import Head
 from adaptd.models.manifest import HeadShape, ImagePreprocessing
-from adaptd.models.parts import Segment
+from adaptd.models.parts import Block, Segment
 from adaptd_worker.features.domains import Domains
 from adaptd_worker.features.encoded import Encoded
 from adaptd_worker.linear.model import LinearModel
@@ -42,10 +43,16 @@ def make_task(
 def make_domain(pooled: Tensor, at_cut: Encoded, options: TrainingOptions) -> Domain:
     if at_cut.depth == 0:
         return Domain(pooled, at_cut.encoder.hardware.device)
-    # Only past some frozen blocks does a token know its context.
-    can_sample = at_cut.depth != "all" and at_cut.encoder.preprocessing.modality == "text"
-    tokens = options.tokens_per_text if can_sample else None
+    tokens = options.tokens_per_text if _has_tokens_in_context(at_cut) else None
     return DomainAtCut(at_cut, _uncropped(at_cut) if options.augment else None, tokens)
+
+
+def _has_tokens_in_context(encoded: Encoded) -> bool:
+    """Whether the items are texts that have been through a frozen block."""
+    encoder = encoded.encoder
+    if encoder.preprocessing.modality != "text":
+        return False
+    return any(isinstance(part, Block) for part in split_at(encoder.parts, encoded.depth)[0])
 
 
 def _uncropped(encoded: Encoded) -> Encoded:
