@@ -31,7 +31,8 @@ def adapt_with(
 ) -> Adapted:
     """A mean is `moved` only for a model that is lost, which has nothing to lose by learning."""
     features, plain, names = blender.features, blender.control.model, blender.names
-    blend = blender.self_train(start and start.target_logits[blender.rows], is_lost=moved)
+    first_logits = start.target_logits[blender.rows] if start else None
+    blend = blender.self_train(first_logits, is_lost=moved)
     weakness = None if moved else blender.weakness or blender.snapping(blend)
     model = (plain if weakness else blend.model) + names
     findings = [weakness] if weakness else []
