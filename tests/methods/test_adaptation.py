@@ -20,6 +20,10 @@ def shift_for(method):
     return synthetic.scattered_clusters if is_afn else synthetic.shifted_clusters
 
 
+def zeroed(method):
+    return {name: 0 for name in METHODS[method].options.model_fields if name.endswith("_weight")}
+
+
 @cache
 def accuracy(method, make_shift, seed, **params):
     shift = make_shift(seed)
@@ -35,16 +39,16 @@ def test_the_defaults_beat_source_only(method, seed):
 
 @pytest.mark.parametrize("method", ADAPTING)
 def test_the_gain_goes_with_the_adaptation_terms(method):
-    zeroed = {name: 0 for name in METHODS[method].options.model_fields if name.endswith("_weight")}
     shift = shift_for(method)
-    assert accuracy(method, shift, 0) > accuracy(method, shift, 0, **zeroed) + GAIN
+    assert accuracy(method, shift, 0) > accuracy(method, shift, 0, **zeroed(method)) + GAIN
 
 
 def test_moka_ada_does_no_harm_by_default_and_gains_with_a_strong_adversary():
     shift = synthetic.shifted_clusters
     plain = accuracy("source_only", shift, 0)
     assert accuracy("moka_ada", shift, 0) >= plain
-    assert accuracy("moka_ada", shift, 0, **STRONG_ADVERSARY) > plain + GAIN
+    without_terms = accuracy("moka_ada", shift, 0, **STRONG_ADVERSARY, **zeroed("moka_ada"))
+    assert accuracy("moka_ada", shift, 0, **STRONG_ADVERSARY) > max(plain, without_terms) + GAIN
 
 
 def test_self_training_from_a_random_head_learns_the_source_before_it_trusts_itself():

@@ -30,9 +30,15 @@ _CST = {
     "schedule": "inverse",
     "neck": "bottleneck",
     "ridge": 1e-3,
+    # The authors' code, since on text the paper's form gives every item one class. Their 0.015
+    # weighs a sum over Office-Home's 65 classes; ours is a mean.
+    "entropy_form": "code",
+    "entropy_weight": 0.975,
+    "alpha": 1.9,
+    "temperature": 2.5,
 }
 CST: Recipes = {
-    # The authors' Office-Home run. Their 0.015 weighs a sum over its 65 classes; ours is a mean.
+    # The authors' Office-Home run.
     "image": PaperRecipe(
         RESNET_50,
         _CST
@@ -41,10 +47,6 @@ CST: Recipes = {
             "neck_width": 2048,
             "augment": True,
             "cycle_weight": 2.0,
-            "entropy_form": "code",
-            "entropy_weight": 0.975,
-            "alpha": 1.9,
-            "temperature": 2.5,
             "fixmatch_weight": 0.5,
             "sam_radius": 0.5,
         },
@@ -57,11 +59,6 @@ CST: Recipes = {
             "max_tokens": 128,
             "neck_width": 1024,
             "cycle_weight": 1.0,
-            # The paper's form gives every item one class.
-            "entropy_form": "code",
-            "entropy_weight": 0.975,
-            "alpha": 1.9,
-            "temperature": 2.5,
         },
     ),
 }
