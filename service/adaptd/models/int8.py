@@ -18,6 +18,7 @@ VERSION = "int8-1"
 # Every CPU keeps to 7 bits, so that all of them make the same features.
 _LARGEST_WEIGHT = 63
 _LARGEST_INPUT = 255
+_ONE_BY_ONE = ([1, 1], [0, 0], [1, 1], 1)  # a convolution's stride, padding, dilation and groups
 
 
 class Channels(NamedTuple):
@@ -47,6 +48,12 @@ def observe(
 
 
 class Int8Linear(nn.Module):
+    """Runs as a 1×1 convolution over the tokens.
+
+    On AVX2, oneDNN's matrix product lays its weights out anew in every call, and leaves cores idle
+    on a few hundred tokens. Its convolution does neither, and gives the same sums.
+    """
+
     weight: Tensor
     weight_steps: Tensor
     weight_zeros: Tensor
@@ -65,9 +72,10 @@ class Int8Linear(nn.Module):
         weight = weight * smoothing
         steps = _positive(weight.abs().amax(1) / _LARGEST_WEIGHT)
         levels = weight.div_(steps[:, None]).round_()
+        kernels, usual_shape = levels.to(torch.int8)[..., None, None], [1, len(smoothing), 256, 1]
         buffers = {
-            "weight": torch.ops.onednn.qlinear_prepack(
-                levels.to(torch.int8), [256, len(smoothing)]
+            "weight": torch.ops.onednn.qconv_prepack(
+                kernels, steps, 1.0, 0, *_ONE_BY_ONE, usual_shape
             ),
             "weight_steps": steps,
             "weight_zeros": torch.zeros(len(steps), dtype=torch.int64),
@@ -86,9 +94,11 @@ class Int8Linear(nn.Module):
         # Casts round down. torch's cast from float straight to uint8 is several times slower.
         levels = smooth.sub_(lowest - step / 2).div_(step).to(torch.int16).to(torch.uint8)
         weight = (self.weight, self.weight_steps, self.weight_zeros)
-        product = torch.ops.onednn.qlinear_pointwise(
-            levels, 1.0, 0, *weight, None, 1.0, 0, torch.float32, "none", [], ""
+        column = levels.view(1, -1, 1, levels.shape[-1]).permute(0, 3, 1, 2)
+        product = torch.ops.onednn.qconv_pointwise(
+            column, 1.0, 0, *weight, None, *_ONE_BY_ONE, 1.0, 0, torch.float32, "none", [], ""
         )
+        product = product.permute(0, 2, 3, 1).reshape(*values.shape[:-1], -1)
         # smooth ≈ lowest + step × levels
         return torch.addcmul(self.bias, product, step, out=product).addcmul_(
             lowest, self.weight_sums
