@@ -69,8 +69,7 @@ class Trial:
             if fraction in ends:
                 after_stage()
 
-        with TemporaryDirectory() as folder:
-            run_stages(self.stages, Path(folder, "checkpoint"), lambda _: None, report)
+        run_stages(self.stages, None, lambda _: None, report)
 
     def score(self, logits: Tensor) -> float:
         return 100 * (logits.argmax(1).cpu()[self.rows] == self.truth).double().mean().item()

@@ -4,6 +4,7 @@ import torch
 from adaptd.catalog.backbones import Family
 from adaptd.models.batch import Batch
 from adaptd.models.classifier import Classifier
+from adaptd.models.preprocessing import read_preprocessing
 from adaptd_worker.auto.config import AutoConfig
 from adaptd_worker.auto.tuning import default_blocks
 from adaptd_worker.jobs.data import JobData
@@ -81,3 +82,21 @@ def test_weak_evidence_trains_nothing_and_keeps_the_control(tmp_path):
     assert (job.report.verdict, job.request.trainable_blocks) == ("source_only", 0)
     assert not trained(job) and "No blocks were trained" in job.report.reason
     assert len(Classifier.load(job.bundle).tail) == 0
+
+
+@pytest.mark.parametrize(("pooling", "is_sampled"), [("mean", True), ("last", False)])
+def test_a_text_that_is_pooled_by_its_last_token_is_read_whole(
+    tmp_path, monkeypatch, pooling, is_sampled
+):
+    monkeypatch.setattr(
+        "adaptd_worker.jobs.plan.read_preprocessing",
+        lambda *given: read_preprocessing(*given).model_copy(update={"pooling": pooling}),
+    )
+    source, target = small_datasets(tmp_path, "text")
+    fields = {"method": "source_only", "backbone": MINILM, "trainable_blocks": 1}
+    params = {"epochs": 1, "steps_per_epoch": 2}
+    few, every = (
+        run_job(tmp_path / str(n), source, target, params=params | {"tokens_per_text": n}, **fields)
+        for n in (4, None)
+    )
+    assert (few.predictions != every.predictions) == is_sampled

@@ -53,11 +53,12 @@ def test_columns_can_be_named_when_a_table_is_ambiguous_or_misread(visitor, comp
     def readings():
         return [it["name"] for it in composed.api.read("/datasets")["items"]].count("two.csv")
 
-    assert readings() == 2
+    offered = visitor.page.locator("[name=second_source] option", has_text="two.csv")
+    assert readings() == offered.count() == 2
     visitor.button("Delete the earlier reading").click()
     visitor.confirm("Delete")
     expect(visitor.button("Delete the earlier reading")).to_have_count(0)
-    assert readings() == 1
+    assert readings() == offered.count() == 1
 
 
 def test_a_sheet_an_encoding_and_the_labels_of_images_are_picked_from_lists(visitor):

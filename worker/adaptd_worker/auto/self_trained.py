@@ -5,9 +5,6 @@ change of mix and merges the two. Self-training keeps the surest items of every 
 them. It also keeps classes that are truly absent, which the blend then removes.
 """
 
-from pathlib import Path
-from tempfile import TemporaryDirectory
-
 import torch
 
 from adaptd.catalog.method_options import SelfTrainingOptions
@@ -17,7 +14,7 @@ from adaptd.models.parts import Segment
 from adaptd_worker.assessment.baseline import Baseline
 from adaptd_worker.linear.blend import Blender
 from adaptd_worker.methods.self_training import SelfTraining
-from adaptd_worker.training.domain import Domain
+from adaptd_worker.training.domain import PooledDomain
 from adaptd_worker.training.fitted import Fitted
 from adaptd_worker.training.loop import run_stages
 from adaptd_worker.training.memory import explaining_out_of_memory
@@ -47,9 +44,8 @@ def self_trained(baseline: Baseline) -> Fitted | None:
 def _train(blender: Blender) -> Fitted:
     features = blender.features
     network = Network(Segment(), new_head(_OPTIONS, blender.control.model, seed=0), _CPU)
-    source = Domain(features.source, _CPU.device)
-    target = Domain(features.target[blender.rows], _CPU.device)
+    source = PooledDomain(features.source, _CPU.device)
+    target = PooledDomain(features.target[blender.rows], _CPU.device)
     stage = SelfTraining(Task(network, source, features.labels, target, _OPTIONS, seed=0))
-    with TemporaryDirectory() as folder:
-        run_stages([stage], Path(folder, "checkpoint"), lambda _: None, lambda *_: None)
+    run_stages([stage], None, lambda _: None, lambda *_: None)
     return Fitted(stage.name, network.head.eval(), features)

@@ -1,6 +1,7 @@
 """A dataset as a method sees it: batches to train on, at whatever depth the job has."""
 
 import copy
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 
 import torch
@@ -33,21 +34,17 @@ def sample_tokens(batch: Batch, count: int) -> Batch:
     return Batch(values, None if mask is None else mask.gather(1, kept))
 
 
-class Domain:
-    """Pooled features, on which only a head trains."""
+class Domain(ABC):
+    @abstractmethod
+    def __len__(self) -> int: ...
 
-    def __init__(self, pooled: Tensor, device: torch.device) -> None:
-        self._pooled, self._device = pooled.to(device), device
-
-    def __len__(self) -> int:
-        return len(self._pooled)
-
+    @abstractmethod
     def prefetch(self, rows: Tensor) -> None:
         """Says which rows `batch` will be asked for after this step."""
 
+    @abstractmethod
     def batch(self, rows: Tensor, view: View = random_crop) -> Batch:
         """`view` applies only to a job that augments."""
-        return Batch(self._pooled[send(rows, self._device)])
 
     @torch.no_grad()
     def evaluate(self, network: Network, rows: Tensor | None = None) -> Output:
@@ -59,8 +56,30 @@ class Domain:
         network.train(training)
         return output
 
+    @abstractmethod
     def as_served(self, network: Network) -> Tensor:
         """Every item's pooled feature, on the CPU, computed just as `/predict` would."""
+
+    @abstractmethod
+    def _pool(self, network: Network, rows: Tensor) -> Tensor: ...
+
+
+class PooledDomain(Domain):
+    """Pooled features, on which only a head trains."""
+
+    def __init__(self, pooled: Tensor, device: torch.device) -> None:
+        self._pooled, self._device = pooled.to(device), device
+
+    def __len__(self) -> int:
+        return len(self._pooled)
+
+    def prefetch(self, rows: Tensor) -> None:
+        """They are on the device already."""
+
+    def batch(self, rows: Tensor, view: View = random_crop) -> Batch:
+        return Batch(self._pooled[send(rows, self._device)])
+
+    def as_served(self, network: Network) -> Tensor:
         return self._pooled.cpu()
 
     def _pool(self, network: Network, rows: Tensor) -> Tensor:

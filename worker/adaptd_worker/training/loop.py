@@ -22,10 +22,13 @@ _LARGEST_SANE_LOSS = 1e4
 
 
 def run_stages(
-    stages: Sequence[Stage[Any]], checkpoint: Path, emit: Emit, report: Callable[[str, float], None]
+    stages: Sequence[Stage[Any]],
+    checkpoint: Path | None,
+    emit: Emit,
+    report: Callable[[str, float], None],
 ) -> None:
     """Trains the stages' network in place, resuming from `checkpoint` if that file exists."""
-    saved, saved_at = Checkpoint.read(checkpoint), time.monotonic()
+    saved, saved_at = checkpoint and Checkpoint.read(checkpoint), time.monotonic()
     lengths = [stage.epochs * stage.steps_per_epoch for stage in stages]
     for number, stage in enumerate(stages):
         if saved and number < saved.stage:
@@ -46,7 +49,7 @@ def run_stages(
                     group["lr"] = rate * stage.rate_factor(step)
                 curve.add(step, _step(stage, step))
                 report(stage.name, (sum(lengths[:number]) + step + 1) / sum(lengths))
-            if time.monotonic() - saved_at >= CHECKPOINT_SECONDS:
+            if checkpoint and time.monotonic() - saved_at >= CHECKPOINT_SECONDS:
                 write_checkpoint(checkpoint, stage, number, epoch + 1)
                 emit(Checkpointed())
                 saved_at = time.monotonic()

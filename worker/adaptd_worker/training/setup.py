@@ -16,7 +16,7 @@ from adaptd_worker.features.domains import Domains
 from adaptd_worker.features.encoded import Encoded
 from adaptd_worker.linear.model import LinearModel
 from adaptd_worker.training.augmentation import with_margin
-from adaptd_worker.training.domain import Domain, DomainAtCut
+from adaptd_worker.training.domain import Domain, DomainAtCut, PooledDomain
 from adaptd_worker.training.network import Network
 from adaptd_worker.training.stage import Task
 
@@ -42,15 +42,15 @@ def make_task(
 
 def make_domain(pooled: Tensor, at_cut: Encoded, options: TrainingOptions) -> Domain:
     if at_cut.depth == 0:
-        return Domain(pooled, at_cut.encoder.hardware.device)
-    tokens = options.tokens_per_text if _has_tokens_in_context(at_cut) else None
+        return PooledDomain(pooled, at_cut.encoder.hardware.device)
+    tokens = options.tokens_per_text if _can_sample_tokens(at_cut) else None
     return DomainAtCut(at_cut, _uncropped(at_cut) if options.augment else None, tokens)
 
 
-def _has_tokens_in_context(encoded: Encoded) -> bool:
-    """Whether the items are texts that have been through a frozen block."""
+def _can_sample_tokens(encoded: Encoded) -> bool:
+    """Texts must have been through a frozen block. A sample may lack the last token."""
     encoder = encoded.encoder
-    if encoder.preprocessing.modality != "text":
+    if isinstance(rule := encoder.preprocessing, ImagePreprocessing) or rule.pooling == "last":
         return False
     return any(isinstance(part, Block) for part in split_at(encoder.parts, encoded.depth)[0])
 

@@ -24,8 +24,8 @@ const HUB_PAGE =
 const backboneId = (text) => text.trim().replace(HUB_PAGE, "$1");
 
 /**
- * Returns `{ element, setModality, offerSource, secondSource, read }`, where `read` gives the fields
- * of a job request. Each control has the name of its field in that request.
+ * Returns `{ element, setModality, offerSource, withdrawSource, secondSource, read }`, where `read`
+ * gives the fields of a job request. Each control has the name of its field in that request.
  */
 export function jobOptions({ methods, backbones, labelledDatasets, onChange }) {
   const typed = recallOptions();
@@ -176,5 +176,10 @@ export function jobOptions({ methods, backbones, labelledDatasets, onChange }) {
     second.append(option({ value }, text));
   }
 
-  return { element, setModality, offerSource, secondSource, read };
+  function withdrawSource({ id }) {
+    [...second.options].find(({ value }) => value === id)?.remove();
+    onChange();
+  }
+
+  return { element, setModality, offerSource, withdrawSource, secondSource, read };
 }

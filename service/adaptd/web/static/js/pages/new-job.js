@@ -86,10 +86,11 @@ export async function newJobPage({ signal }) {
   function slot(role) {
     const { title, purpose, hint, accepts } = ROLES[role];
     const onChange = (dataset) => choose(role, dataset);
+    const handlers = { onChange, onDeleted: options.withdrawSource };
     return section(
       { class: `card stack side ${role}`, "aria-label": words(role) },
       header(badge(words(role)), h2(title), p({ class: "hint" }, purpose)),
-      datasetSlot({ role, hint, datasets, accepts, initial: chosen[role], onChange, signal }),
+      datasetSlot({ role, hint, datasets, accepts, initial: chosen[role], signal, ...handlers }),
     );
   }
 

@@ -24,7 +24,7 @@ export const datasetChoices = (datasets) =>
     `${nameOf(dataset)} · ${describeDataset(dataset)} · ${moment(dataset.created_at)}`,
   ]);
 
-function earlierReading(dataset) {
+function earlierReading(dataset, onDeleted) {
   const message = notice(
     "info",
     div(
@@ -34,7 +34,10 @@ function earlierReading(dataset) {
         path: `datasets/${dataset.id}`,
         name: "the earlier reading",
         consequence: "Jobs that used it can no longer show its items or be refined.",
-        onDeleted: () => message.remove(),
+        onDeleted: () => {
+          message.remove();
+          onDeleted(dataset);
+        },
       }),
     ),
   );
@@ -43,9 +46,10 @@ function earlierReading(dataset) {
 
 /**
  * Offers those of the earlier `datasets` that it `accepts`. Whatever is chosen is remembered under
- * `role`. `onChange` gets the dataset, or null.
+ * `role`. `onChange` gets the dataset, or null, and `onDeleted` one that was deleted here.
  */
-export function datasetSlot({ role, hint, initial, datasets, accepts, onChange, signal }) {
+export function datasetSlot({ role, hint, initial, datasets, accepts, signal, ...handlers }) {
+  const { onChange, onDeleted } = handlers;
   const body = div({ class: "stack slot", tabindex: -1 });
   let current = null;
   let watching = null;
@@ -121,7 +125,7 @@ export function datasetSlot({ role, hint, initial, datasets, accepts, onChange, 
       if (error) return showRefusal(error, upload);
       if (!record) return choose(upload.before);
       uploaded.set(record.id, upload);
-      choose(record, upload.misread && earlierReading(upload.misread));
+      choose(record, upload.misread && earlierReading(upload.misread, onDeleted));
     };
     showState(null, upload.element);
     watching = new AbortController();
