@@ -117,6 +117,23 @@ def test_self_training_parts_classes_that_the_blend_alone_would_merge(monkeypatc
     assert accuracy(fit_auto(baseline, None).fitted, features.target, truth) < 0.8
 
 
+@pytest.mark.parametrize("seed", [1, 2])
+def test_a_class_that_moved_towards_another_is_not_taken_for_absent(seed):
+    world = World(seed, classes=4, apart=6, drift=0)
+    aside = 4 * torch.nn.functional.normalize(world.noise(2))
+    world.moved[2:] = world.means[2:].lerp(world.means[:2], 0.45) + aside
+    features, truth = world.task([60] * 4, [60] * 4)
+    baseline = baseline_of(features)
+    assert baseline.blender.graph.agreement(baseline.blender.labels) > 0.8 and baseline.is_hard
+    assert accuracy(fit_auto(baseline, None).fitted, features.target, truth) > 0.95
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_classes_that_are_absent_do_not_make_a_shift_hard(seed):
+    features, _ = World(seed, apart=4.5, drift=1).task([60] * 6, [150, 150])
+    assert not baseline_of(features).blender.may_merge_classes
+
+
 def test_self_training_brings_back_no_class_that_the_target_lacks():
     features, truth = World(0, apart=4, drift=1.5).task([60] * 6, [150, 150])
     fitted = fit_auto(replace(baseline_of(features), is_hard=True), None).fitted

@@ -35,7 +35,7 @@ def is_hard(blender: Blender, config: SecondOpinionConfig) -> bool:
     if blender.has_names and named_alike >= config.easy_names:
         return False
     is_clustered = blender.graph.agreement(by_control) >= config.easy_neighbours
-    return blender.has_one_label or not is_clustered
+    return blender.has_one_label or not is_clustered or blender.may_merge_classes
 
 
 @dataclass(frozen=True)

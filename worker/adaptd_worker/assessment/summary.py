@@ -6,7 +6,7 @@ model learned from, so that none of them ever scores it.
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor
@@ -20,6 +20,7 @@ _ITEMS_A_FACTOR = 4
 _FEWEST_TARGET_ITEMS = 3
 _ROWS_FOR_COVARIANCE = 2048
 _MOST_DRAWN = 4096
+_MOST_MISTAKES = 0.2
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,18 @@ class Summary:
             [classes[label] for label in present.tolist()],
             self.names[:, present] if len(self.names) else None,
         )
+
+
+def with_mistakes(stand_in: Features, share: float) -> Features:
+    """Shuffles the labels of that share of each class.
+
+    Gaussians lack the doubtful items of a real source. A model of them alone is so sure of itself
+    that it learns little from a new target.
+    """
+    share, labels = min(share, _MOST_MISTAKES), stand_in.labels.clone()
+    rows = torch.cat([rows[: int(share * len(rows))] for rows in stand_in.by_class])
+    labels[rows] = labels[rows[sample_rows(len(rows), len(rows))]]
+    return replace(stand_in, labels=labels)
 
 
 def fingerprints(digests: Iterable[str]) -> Tensor:

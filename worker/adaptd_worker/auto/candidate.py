@@ -32,7 +32,7 @@ def adapt_with(
     """A mean is `moved` only for a model that is lost, which has nothing to lose by learning."""
     features, plain, names = blender.features, blender.control.model, blender.names
     first_logits = start.target_logits[blender.rows] if start else None
-    blend = blender.self_train(first_logits, is_lost=moved)
+    blend = blender.self_train(first_logits, is_lost=moved) if start or moved else blender.usual
     weakness = None if moved else blender.weakness or blender.snapping(blend)
     model = (plain if weakness else blend.model) + names
     findings = [weakness] if weakness else []

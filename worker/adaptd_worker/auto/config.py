@@ -13,6 +13,7 @@ from adaptd_worker.assessment.unknown import UnknownConfig
 from adaptd_worker.linear.blend import BlendConfig
 from adaptd_worker.linear.clusters import ClusterConfig
 from adaptd_worker.linear.control import ControlConfig
+from adaptd_worker.linear.merging import Group
 from adaptd_worker.linear.names import NamesConfig
 from adaptd_worker.teaching.space import TeachingConfig
 
@@ -43,8 +44,8 @@ class AutoConfig(BaselineConfig):
         prior_weight=0.5,
     )
     # Tuned on the easy grid, but `fewest_target_items` and `nearly_all`: by hand, `spreading`: on
-    # the spoken digits, the two for snapping: on the solar cells, and `restart_tolerance`: on the
-    # aerial photos, news and office31.
+    # the spoken digits, the two for snapping: on the solar cells, and the last three: on the
+    # aerial photos, news, office31 and synthetic classes.
     names: NamesConfig = NamesConfig(least_standard_errors=3.0, shift_bonus=1.5)
     blend: BlendConfig = BlendConfig(
         clusters=ClusterConfig(source_mean_items=5.0, shrinkage=2.5),
@@ -59,6 +60,8 @@ class AutoConfig(BaselineConfig):
         snapping_skill=0.75,
         snapping_agreement=0.15,
         restart_tolerance=0.015,
+        suspected_class=Group(size=0.1, cohesion=0.25),
+        restored_class=Group(size=0.5, cohesion=0.6),
     )
     # Tuned on the easy grid, but `unchecked_retention`: by hand.
     estimate: EstimateConfig = EstimateConfig(

@@ -15,7 +15,7 @@ from adaptd.schemas.reference import Reference
 from adaptd_worker.assessment.baseline import Baseline
 from adaptd_worker.assessment.calibrated import Calibrated
 from adaptd_worker.assessment.report import Origin
-from adaptd_worker.assessment.summary import fingerprints
+from adaptd_worker.assessment.summary import fingerprints, with_mistakes
 from adaptd_worker.auto.config import AutoConfig
 from adaptd_worker.auto.selection import fit_auto
 from adaptd_worker.features.feature_map import FeatureMap
@@ -62,7 +62,8 @@ def inherit(parent: StoredModel, order: TrainOrder, data: JobData, config: AutoC
         model = Calibrated(untaught, classes, parent.pooled, reference.untaught_accuracy)
         return Untaught(model, parent.features, source, summary.trained_on, origin)
 
-    baseline = Baseline.establish(source, lambda: None, config, seed)
+    doubtful = with_mistakes(source, 1 - reference.known_accuracy.value)
+    baseline = Baseline.establish(doubtful, lambda: None, config, seed)
     # In place of a second opinion, the parent's holds as far as the content has not changed.
     retention = _retention(parent, reference, config)
     estimate = replace(config.estimate, unchecked_retention=retention)

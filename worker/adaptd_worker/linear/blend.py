@@ -1,12 +1,14 @@
 """Self-training that leans on the target's clusters only as far as they are clusters."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from torch import Tensor
 
 from adaptd_worker.features.pooled import Features, sample_rows
 from adaptd_worker.linear.clusters import ClusterConfig, Clusters
 from adaptd_worker.linear.control import Control
+from adaptd_worker.linear.merging import Group, has_merged
 from adaptd_worker.linear.model import LinearModel
 from adaptd_worker.linear.neighbours import Graph
 
@@ -28,6 +30,10 @@ class BlendConfig:
     snapping_skill: float
     snapping_agreement: float
     restart_tolerance: float  # the neighbour agreement that a second start may lose
+    # A class that the blend drops may be there if the control has such a group, and is taken to be
+    # there if a second start ends with such a one.
+    suspected_class: Group
+    restored_class: Group
 
 
 @dataclass(frozen=True)
@@ -118,13 +124,25 @@ class Blender:
             logits = blend.logits
         return blend
 
+    @cached_property
+    def usual(self) -> Blend:
+        return self.self_train()
+
+    @property
+    def may_merge_classes(self) -> bool:
+        usual = self._labels_by(self.usual)
+        return has_merged(self.graph, self.labels, usual, self.config.suspected_class)
+
     def gains_from(self, start: Tensor) -> bool:
-        """Unless neighbours agree clearly less under the blend from these logits."""
-        usual, restarted = (
-            self.graph.agreement((self.self_train(each).logits + self.by_names).argmax(1))
-            for each in (None, start)
-        )
-        return restarted >= usual - self.config.restart_tolerance
+        """Unless neighbours agree clearly less under the blend from these logits.
+
+        They always agree more once two classes are merged, so that does not count.
+        """
+        config, graph = self.config, self.graph
+        usual, restarted = map(self._labels_by, (self.usual, self.self_train(start)))
+        loss = graph.agreement(usual) - graph.agreement(restarted)
+        is_parted = has_merged(graph, restarted, usual, config.restored_class)
+        return is_parted or loss <= config.restart_tolerance
 
     def refit(self, logits: Tensor) -> Blend:
         """One round, on the pseudo-labels that `logits` give once they are smoothed."""
@@ -147,3 +165,6 @@ class Blender:
             full_strength = blend.logits / (1 - blend.trust * (1 - self.config.cluster_scale))
             logits = [blend.reweighted.logits(self._target), full_strength]
         return [(each + self.by_names).softmax(1) for each in logits]
+
+    def _labels_by(self, blend: Blend) -> Tensor:
+        return (blend.logits + self.by_names).argmax(1)

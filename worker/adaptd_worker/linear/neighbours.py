@@ -29,9 +29,13 @@ class Graph:
         # An item's nearest is itself, which only a lone item keeps.
         self._neighbours = found[:, 1:] if len(points) > 1 else found
 
+    def alike(self, labels: Tensor) -> Tensor:
+        """For each item, the share of its neighbours that have its label."""
+        return (labels[self._neighbours] == labels[:, None]).float().mean(1)
+
     def agreement(self, labels: Tensor) -> float:
         """How often neighbours share a label: 0 as often as strangers do, 1 always."""
-        shared = float((labels[self._neighbours] == labels[:, None]).float().mean())
+        shared = float(self.alike(labels).mean())
         chance = float((labels.bincount() / len(labels)).square().sum())
         return max(0.0, shared - chance) / max(1 - chance, 1e-6)
 
