@@ -65,3 +65,17 @@ def test_a_service_that_cannot_start_says_why(tmp_path, monkeypatch):
     monkeypatch.setenv("ADAPTD_STORAGE_URL", "carrier-pigeon://loft")
     with pytest.raises(AdaptdError, match="ADAPTD_STORAGE_URL"), embedded_service(tmp_path):
         pass
+
+
+def test_a_worker_that_cannot_start_ends_the_wait_and_names_the_log(tmp_path, monkeypatch, texts):
+    (tmp_path / "adaptd_worker.py").write_text(
+        "import time; time.sleep(3); import a_missing_library"
+    )
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    with (
+        pytest.raises(AdaptdError, match=f"{LOG_NAME}.*worker cannot start"),
+        embedded_service(tmp_path / "data") as url,
+        Client(url, patience=0) as client,
+    ):
+        client.wait(client.adapt(*(client.upload(file).id for file in texts)).id)
+    assert "a_missing_library" in (tmp_path / "data" / LOG_NAME).read_text()

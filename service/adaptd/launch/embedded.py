@@ -13,7 +13,7 @@ import sys
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
@@ -24,6 +24,7 @@ from adaptd.errors import AdaptdError, Conflict
 from adaptd.store.disk import make_private
 
 START_SECONDS = 120
+_EXIT_SECONDS = 10  # after it has stopped answering
 LOG_NAME = "service.log"
 
 
@@ -40,7 +41,8 @@ def embedded_service(data_dir: str | os.PathLike[str] | None = None) -> Iterator
                 if not _address(folder):
                     process = _start(folder)
                 url = _wait_until_up(folder, process)
-            yield url
+            with _explaining_a_stop(folder, process):
+                yield url
         finally:
             # With other users left, the service stops by itself after the last of them.
             if process and _try_lock(users):
@@ -100,10 +102,26 @@ def _wait_until_up(folder: Path, process: subprocess.Popen[bytes] | None) -> str
         url = (folder / "locks" / "address").read_text()
         if url and _answers(url):
             return url
+    raise _failure("did not start", folder, process)
+
+
+@contextmanager
+def _explaining_a_stop(folder: Path, process: subprocess.Popen[bytes] | None) -> Iterator[None]:
+    try:
+        yield
+    except AdaptdError as error:
+        if process and error.code == "unreachable":
+            with suppress(subprocess.TimeoutExpired):
+                if process.wait(_EXIT_SECONDS) > 0:
+                    raise _failure("stopped", folder, process) from error
+        raise
+
+
+def _failure(event: str, folder: Path, process: subprocess.Popen[bytes] | None) -> AdaptdError:
     log = folder / LOG_NAME
     last_words = log.read_text(errors="replace").strip().rpartition("\n")[2] if process else ""
     reason = last_words.removeprefix("Error: ")
-    raise AdaptdError(f"The service did not start (see {log}). {reason}", code="not_started")
+    return AdaptdError(f"The service {event} (see {log}). {reason}", code="not_started")
 
 
 def _answers(url: str) -> bool:

@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import NoReturn
@@ -23,6 +24,8 @@ log = structlog.get_logger(__name__)
 # By command and not by import: this package never loads the worker's.
 _WORKER = [sys.executable, "-P", "-m", "adaptd_worker"]
 _STOP_SECONDS = 30
+# A worker that ends with an error so soon, so many times in a row, will never take a job.
+_START_SECONDS, _MOST_FALSE_STARTS = 60, 3
 
 
 def run_api(settings: Settings) -> None:
@@ -84,12 +87,14 @@ def _answer(store: Store, listener: socket.socket) -> None:
 @contextmanager
 def _worker_beside(settings: Settings) -> Iterator[None]:
     """Keeps one worker running. It stops when its input closes, so also if this process dies."""
-    stopping = threading.Event()
+    stopping, hopeless = threading.Event(), threading.Event()
     lifeline, held_end = os.pipe()
     started: list[subprocess.Popen[bytes]] = []
 
     def keep_running() -> None:
+        false_starts = 0
         while not stopping.is_set():
+            began = time.monotonic()
             worker = subprocess.Popen(
                 [*_WORKER, "--until-input-closes"],
                 stdin=lifeline,
@@ -98,6 +103,12 @@ def _worker_beside(settings: Settings) -> Iterator[None]:
             )
             started[:] = [worker]
             status = worker.wait()
+            is_false_start = status > 0 and time.monotonic() - began < _START_SECONDS
+            false_starts = false_starts + 1 if is_false_start else 0
+            if false_starts == _MOST_FALSE_STARTS:
+                hopeless.set()
+                os.kill(os.getpid(), signal.SIGTERM)
+                return
             if not stopping.wait(1):
                 log.warning("the worker exited; starting another", status=status)
 
@@ -112,3 +123,5 @@ def _worker_beside(settings: Settings) -> Iterator[None]:
             keeper.join(_STOP_SECONDS)
         for worker in started:
             worker.kill()
+        if hopeless.is_set():
+            raise AdaptdError("The worker cannot start. The log has its error.", code="not_started")
