@@ -16,6 +16,11 @@ def test_mistakes_keep_the_class_mix_and_spare_small_classes(share):
     assert not changed[source.labels > 2].any()
 
 
+def test_two_classes_get_no_mistakes():
+    source, _ = World(0, classes=2).task([100, 100], [1])
+    assert torch.equal(with_mistakes(source, 0.2).labels, source.labels)
+
+
 def test_a_model_of_a_source_with_mistakes_is_less_sure_and_as_right():
     source, truth = World(0, apart=7, drift=0).task([100] * 6, [50] * 6)
     sure, doubtful = (

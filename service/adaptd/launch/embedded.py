@@ -102,7 +102,7 @@ def _wait_until_up(folder: Path, process: subprocess.Popen[bytes] | None) -> str
         url = (folder / "locks" / "address").read_text()
         if url and _answers(url):
             return url
-    raise _failure("did not start", folder, process)
+    raise AdaptdError(f"The service did not start {_cause(folder, process)}", code="not_started")
 
 
 @contextmanager
@@ -113,15 +113,14 @@ def _explaining_a_stop(folder: Path, process: subprocess.Popen[bytes] | None) ->
         if process and error.code == "unreachable":
             with suppress(subprocess.TimeoutExpired):
                 if process.wait(_EXIT_SECONDS) > 0:
-                    raise _failure("stopped", folder, process) from error
+                    raise type(error)(f"The service stopped {_cause(folder, process)}") from error
         raise
 
 
-def _failure(event: str, folder: Path, process: subprocess.Popen[bytes] | None) -> AdaptdError:
+def _cause(folder: Path, process: subprocess.Popen[bytes] | None) -> str:
     log = folder / LOG_NAME
     last_words = log.read_text(errors="replace").strip().rpartition("\n")[2] if process else ""
-    reason = last_words.removeprefix("Error: ")
-    return AdaptdError(f"The service {event} (see {log}). {reason}", code="not_started")
+    return f"(see {log}). {last_words.removeprefix('Error: ')}"
 
 
 def _answers(url: str) -> bool:

@@ -26,6 +26,7 @@ _WORKER = [sys.executable, "-P", "-m", "adaptd_worker"]
 _STOP_SECONDS = 30
 # A worker that ends with an error so soon, so many times in a row, will never take a job.
 _START_SECONDS, _MOST_FALSE_STARTS = 60, 3
+_CRASHES = (signal.SIGABRT, signal.SIGBUS, signal.SIGILL, signal.SIGSEGV)
 
 
 def run_api(settings: Settings) -> None:
@@ -103,7 +104,8 @@ def _worker_beside(settings: Settings) -> Iterator[None]:
             )
             started[:] = [worker]
             status = worker.wait()
-            is_false_start = status > 0 and time.monotonic() - began < _START_SECONDS
+            has_failed = status > 0 or -status in _CRASHES
+            is_false_start = has_failed and time.monotonic() - began < _START_SECONDS
             false_starts = false_starts + 1 if is_false_start else 0
             if false_starts == _MOST_FALSE_STARTS:
                 hopeless.set()

@@ -86,10 +86,13 @@ def with_mistakes(stand_in: Features, share: float) -> Features:
     """Shuffles the labels of that share of each class.
 
     Gaussians lack the doubtful items of a real source. A model of them alone is so sure of itself
-    that it learns little from a new target.
+    that it learns little from a new target. With two classes, mistakes would make any clean split
+    of the target look like snapping.
     """
+    if len(stand_in.classes) == 2:
+        return stand_in
     share, labels = min(share, _MOST_MISTAKES), stand_in.labels.clone()
-    rows = torch.cat([rows[: int(share * len(rows))] for rows in stand_in.by_class])
+    rows = torch.cat([members[: int(share * len(members))] for members in stand_in.by_class])
     labels[rows] = labels[rows[sample_rows(len(rows), len(rows))]]
     return replace(stand_in, labels=labels)
 

@@ -28,7 +28,8 @@ def run_stages(
     report: Callable[[str, float], None],
 ) -> None:
     """Trains the stages' network in place, resuming from `checkpoint` if that file exists."""
-    saved, saved_at = checkpoint and Checkpoint.read(checkpoint), time.monotonic()
+    saved = Checkpoint.read(checkpoint) if checkpoint else None
+    saved_at = time.monotonic()
     lengths = [stage.epochs * stage.steps_per_epoch for stage in stages]
     for number, stage in enumerate(stages):
         if saved and number < saved.stage:

@@ -36,7 +36,7 @@ function earlierReading(dataset, onDeleted) {
         consequence: "Jobs that used it can no longer show its items or be refined.",
         onDeleted: () => {
           message.remove();
-          onDeleted(dataset);
+          onDeleted?.(dataset);
         },
       }),
     ),
