@@ -50,8 +50,9 @@ def main() -> None:
                 for name, group in by_group(opened).items()
             ],
         )
+    if traffic := [result for result in opened if result["group"].startswith("traffic")]:
         print("\n# traffic")
-        print_honesty([result for result in opened if result["group"].startswith("traffic")])
+        print_honesty(traffic)
 
 
 if __name__ == "__main__":
