@@ -46,6 +46,11 @@ class Selection:
         }
         return cls(fitted, judges, alternatives, findings)
 
+    @classmethod
+    def of_control(cls, baseline: Baseline, finding: str) -> "Selection":
+        fitted, judges = baseline.fitted, convene(baseline, baseline.blender.opinions(None))
+        return cls(fitted, judges, {CONTROL: Alternative(fitted.target_labels, 1)}, [finding])
+
     @property
     def is_adapted(self) -> bool:
         return self.fitted.name != CONTROL

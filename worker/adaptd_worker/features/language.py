@@ -17,6 +17,11 @@ def default_text_backbone(*domains: Items) -> str:
     return DEFAULT_ENGLISH if english else DEFAULT_MULTILINGUAL
 
 
+def is_foreign_to(backbone: str, items: Items) -> bool:
+    """Whether most of the texts are in a language that the backbone does not read."""
+    return backbone == DEFAULT_ENGLISH and _english_share(items) < 0.5
+
+
 def _english_share(items: Items) -> float:
     passages = [b""]
     # Items are in hash order, so the first ones are a random sample.

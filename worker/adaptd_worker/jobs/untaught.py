@@ -15,14 +15,22 @@ from adaptd.schemas.reference import Reference
 from adaptd_worker.assessment.baseline import Baseline
 from adaptd_worker.assessment.calibrated import Calibrated
 from adaptd_worker.assessment.report import Origin
+from adaptd_worker.assessment.selection import Selection
 from adaptd_worker.assessment.summary import fingerprints, with_mistakes
 from adaptd_worker.auto.config import AutoConfig
 from adaptd_worker.auto.selection import fit_auto
 from adaptd_worker.features.feature_map import FeatureMap
+from adaptd_worker.features.language import is_foreign_to
 from adaptd_worker.features.pooled import Features
 from adaptd_worker.jobs.data import JobData
 from adaptd_worker.jobs.orders import TrainOrder
 from adaptd_worker.jobs.stored_model import StoredModel
+
+_FROM_BUNDLE = "The model was adapted from its parent's bundle alone."
+_FOREIGN = (
+    "The model reads only English, and most of the target is not English, so it learned nothing "
+    "from it. Post a job with a source, which takes a multilingual backbone."
+)
 
 
 @dataclass(frozen=True)
@@ -62,16 +70,23 @@ def inherit(parent: StoredModel, order: TrainOrder, data: JobData, config: AutoC
         model = Calibrated(untaught, classes, parent.pooled, reference.untaught_accuracy)
         return Untaught(model, parent.features, source, summary.trained_on, origin)
 
-    doubtful = with_mistakes(source, 1 - reference.known_accuracy.value)
+    is_foreign = is_foreign_to(parent.manifest.backbone.name, data.target.items)
+    doubtful = with_mistakes(source, 0 if is_foreign else 1 - reference.known_accuracy.value)
     baseline = Baseline.establish(doubtful, lambda: None, config, seed)
     # In place of a second opinion, the parent's holds as far as the content has not changed.
     retention = _retention(parent, reference, config)
+    if is_foreign:
+        retention = min(retention, config.estimate.unchecked_retention)
     estimate = replace(config.estimate, unchecked_retention=retention)
-    is_hard = baseline.is_hard or decision.trust < 1 or reference.taught > 0
+    is_hard = baseline.is_hard or is_foreign or decision.trust < 1 or reference.taught > 0
     baseline = replace(baseline, is_hard=is_hard, config=replace(config, estimate=estimate))
-    selection = fit_auto(baseline, None)
-    findings = ["The model was adapted from its parent's bundle alone.", *selection.findings]
-    origin = replace(origin, is_adapted=True, findings=findings, candidates=selection.candidates)
+    if is_foreign:
+        selection = Selection.of_control(baseline, _FOREIGN)
+        origin = replace(origin, findings=selection.findings)
+    else:
+        selection = fit_auto(baseline, None)
+        origin = replace(origin, is_adapted=True, findings=[_FROM_BUNDLE, *selection.findings])
+    origin = replace(origin, candidates=selection.candidates)
     model = Calibrated.of(selection, baseline)
     return Untaught(model, parent.features, source, summary.learned_from, origin)
 
