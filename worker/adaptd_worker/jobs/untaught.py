@@ -70,25 +70,30 @@ def inherit(parent: StoredModel, order: TrainOrder, data: JobData, config: AutoC
         model = Calibrated(untaught, classes, parent.pooled, reference.untaught_accuracy)
         return Untaught(model, parent.features, source, summary.trained_on, origin)
 
-    is_foreign = is_foreign_to(parent.manifest.backbone.name, data.target.items)
-    doubtful = with_mistakes(source, 0 if is_foreign else 1 - reference.known_accuracy.value)
-    baseline = Baseline.establish(doubtful, lambda: None, config, seed)
-    # In place of a second opinion, the parent's holds as far as the content has not changed.
     retention = _retention(parent, reference, config)
-    if is_foreign:
+    if is_foreign_to(parent.manifest.backbone.name, data.target.items):
         retention = min(retention, config.estimate.unchecked_retention)
-    estimate = replace(config.estimate, unchecked_retention=retention)
-    is_hard = baseline.is_hard or is_foreign or decision.trust < 1 or reference.taught > 0
-    baseline = replace(baseline, is_hard=is_hard, config=replace(config, estimate=estimate))
-    if is_foreign:
+        baseline = _unchecked_baseline(source, retention, config, seed, is_doubted=True)
         selection = Selection.of_control(baseline, _FOREIGN)
         origin = replace(origin, findings=selection.findings)
     else:
+        doubtful = with_mistakes(source, 1 - reference.known_accuracy.value)
+        is_doubted = decision.trust < 1 or reference.taught > 0
+        baseline = _unchecked_baseline(doubtful, retention, config, seed, is_doubted=is_doubted)
         selection = fit_auto(baseline, None)
         origin = replace(origin, is_adapted=True, findings=[_FROM_BUNDLE, *selection.findings])
     origin = replace(origin, candidates=selection.candidates)
     model = Calibrated.of(selection, baseline)
     return Untaught(model, parent.features, source, summary.learned_from, origin)
+
+
+def _unchecked_baseline(
+    source: Features, retention: float, config: AutoConfig, seed: int, *, is_doubted: bool
+) -> Baseline:
+    """`retention` takes the place of a second opinion. A doubted shift counts as hard."""
+    config = replace(config, estimate=replace(config.estimate, unchecked_retention=retention))
+    baseline = Baseline.establish(source, lambda: None, config, seed)
+    return replace(baseline, is_hard=baseline.is_hard or is_doubted)
 
 
 def _asks_for_another_fit(request: JobRequest, earlier: dict[str, Any]) -> bool:
@@ -121,7 +126,10 @@ def _has_same_target(parent: StoredModel, data: JobData) -> bool:
 
 
 def _retention(parent: StoredModel, reference: Reference, config: AutoConfig) -> float:
-    """A stand-in drawn from the parent's own labels never shows the parent's mistakes."""
+    """The parent's estimate holds as far as the content has not changed.
+
+    A stand-in drawn from the parent's own labels never shows the parent's mistakes.
+    """
     chance = 1 / len(parent.manifest.labels)
     skill = max(0.0, reference.known_accuracy.value - chance) / (1 - chance)
     changed = drift(parent.answers.tally, reference).content_change
